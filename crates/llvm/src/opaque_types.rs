@@ -1,0 +1,44 @@
+//! Replaces the types that clang gives images, samplers, pipes and events, which no CPU back end accepts.
+
+use crate::{Error, Module, Type};
+use llvm_sys::LLVMTypeKind;
+use std::collections::HashSet;
+
+/// Turns every `target("spirv.*")` type into `ptr addrspace(1)`.
+///
+/// LLVM cannot change a type in place, so a module that has any is rewritten as text.
+pub fn opaque_types_to_pointers(module: Module) -> Result<Module, Error> {
+    if !has_opaque_types(&module) {
+        return Ok(module);
+    }
+    // A quotation mark inside a name or a string is printed as an escape, so only types can match.
+    let text = module.to_string();
+    let mut pieces = text.split("target(\"spirv.");
+    let mut rewritten = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (_, rest) = piece.split_once(')').ok_or("an unterminated target type")?;
+        rewritten.push_str("ptr addrspace(1)");
+        rewritten.push_str(rest);
+    }
+    Module::parse_text(module.context(), &rewritten)
+}
+
+fn has_opaque_types(module: &Module) -> bool {
+    let instructions = module.functions().flat_map(|function| function.instructions());
+    let mut seen = HashSet::new();
+    module
+        .functions()
+        .chain(module.globals())
+        .chain(instructions)
+        .any(|value| holds_opaque_type(value.value_type().unwrap_or(value.ty()), &mut seen))
+}
+
+fn holds_opaque_type(ty: Type, seen: &mut HashSet<Type>) -> bool {
+    match ty.kind() {
+        LLVMTypeKind::LLVMTargetExtTypeKind => true,
+        LLVMTypeKind::LLVMStructTypeKind | LLVMTypeKind::LLVMArrayTypeKind | LLVMTypeKind::LLVMFunctionTypeKind => {
+            seen.insert(ty) && ty.subtypes().into_iter().any(|inner| holds_opaque_type(inner, seen))
+        }
+        _ => false,
+    }
+}
