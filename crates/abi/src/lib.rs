@@ -5,4 +5,5 @@ pub mod extensions;
 pub mod image;
 pub mod kernel;
 pub mod launch;
+pub mod pipe;
 pub mod variant;
