@@ -26,6 +26,8 @@ pub struct KernelInfo {
     /// The kernel can tell how its range is cut into groups. If not, one variant serves every local size.
     pub sees_groups: bool,
     pub prints: bool,
+    /// The offsets of the launch block's words that hold integers passed by value, ascending.
+    pub integer_words: Vec<u32>,
 }
 
 impl KernelInfo {

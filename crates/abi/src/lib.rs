@@ -1,9 +1,11 @@
 //! What the runtime, the compiler and generated code agree on.
 #![forbid(unsafe_code)]
 
+pub mod dependency;
 pub mod extensions;
 pub mod image;
 pub mod kernel;
 pub mod launch;
 pub mod pipe;
+pub mod protocol;
 pub mod variant;

@@ -1,0 +1,128 @@
+//! Chooses the code for each launch of a kernel, and carries out what its tuner asks for.
+
+use crate::generator::{Generator, with_schedule};
+use crate::loader::Loaded;
+use crate::process_local::lock;
+use crate::settings::{SETTINGS, Tuning, log};
+use crate::tuning::{Arrival, Launch, Order, Ticket, Tuner};
+use crate::{Error, background};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+use weft_abi::kernel::KernelInfo;
+use weft_abi::launch::Entry;
+use weft_abi::variant::{MemoryFacts, VariantInfo};
+
+pub struct Kernel {
+    info: KernelInfo,
+    generator: Generator,
+    tuner: Mutex<Tuner<Arc<Loaded>>>,
+    /// Held while a launch waits for the compiler, so that threads with the same need compile once.
+    compile_gate: Mutex<()>,
+}
+
+/// The code for one launch. It stays loaded while this lives.
+#[derive(Clone)]
+pub struct Selection {
+    code: Arc<Loaded>,
+    ticket: Option<Ticket>,
+}
+
+impl Selection {
+    pub fn entry(&self) -> Entry {
+        self.code.entry
+    }
+
+    pub fn info(&self) -> &VariantInfo {
+        &self.code.info
+    }
+
+    /// If not, the launch need not be timed or reported.
+    pub fn wants_report(&self) -> bool {
+        self.ticket.is_some()
+    }
+}
+
+impl Kernel {
+    pub(crate) fn new(info: KernelInfo, generator: Generator) -> Self {
+        let tuner = Mutex::new(Tuner::new(&info, SETTINGS.tuning));
+        Self { info, generator, tuner, compile_gate: Mutex::new(()) }
+    }
+
+    pub fn info(&self) -> &KernelInfo {
+        &self.info
+    }
+
+    /// Gives code that is right for this launch, waiting for the compiler if there is none yet.
+    ///
+    /// Call it just before the launch runs, so that launches queued long ago get code tuned since. `block` is the whole
+    /// launch block, `memory` has an entry for each argument, and `footprint` is the bytes in all memory arguments.
+    pub fn select(&self, block: &[u8], memory: &[MemoryFacts], footprint: u64) -> Result<Selection, Error> {
+        let launch = Launch { block, memory, footprint_log2: footprint.max(1).ilog2() as u8 };
+        self.choose(&launch).map_or_else(|| self.compile_for(&launch), Ok)
+    }
+
+    /// Tells how long a launch took from start to end, not counting [`Kernel::select`].
+    pub fn report(self: &Arc<Self>, selection: &Selection, duration: Duration) {
+        if let Some(ticket) = selection.ticket {
+            let orders = lock(&self.tuner).report(ticket, duration);
+            orders.into_iter().for_each(|order| self.carry_out(order));
+        }
+    }
+
+    fn choose(&self, launch: &Launch) -> Option<Selection> {
+        lock(&self.tuner).choose(launch, background::busy).map(|(code, ticket)| Selection { code, ticket })
+    }
+
+    #[cold]
+    fn compile_for(&self, launch: &Launch) -> Result<Selection, Error> {
+        let _gate = lock(&self.compile_gate);
+        loop {
+            if let Some(selection) = self.choose(launch) {
+                return Ok(selection);
+            }
+            let (first, exact) = lock(&self.tuner).needs(launch);
+            match (SETTINGS.tuning == Tuning::WhenHot).then(|| self.generator.recall_winner(&exact)).flatten() {
+                Some(code) => lock(&self.tuner).add_winner(launch, exact, code),
+                None => {
+                    let code = self.generator.generate(&first)?;
+                    lock(&self.tuner).add_first(first, code);
+                }
+            }
+        }
+    }
+
+    fn carry_out(self: &Arc<Self>, order: Order) {
+        // A job does not keep a released kernel alive.
+        let kernel = Arc::downgrade(self);
+        let urgent = matches!(order, Order::Compile { schedule: 0, .. });
+        background::submit(urgent, Box::new(move || Self::run_order(&kernel, order)));
+    }
+
+    fn run_order(kernel: &Weak<Self>, order: Order) {
+        let Some(kernel) = kernel.upgrade() else { return };
+        let name = &kernel.info.name;
+        match order {
+            Order::Remember { variant, schedule, times } => {
+                log(format_args!("kernel {name}: schedule {schedule} wins, of {times:.1?}"));
+                kernel.generator.record_winner(&variant, schedule);
+            }
+            Order::Compile { case, variant, schedule } => {
+                let start = Instant::now();
+                let arrival = match (schedule == 0).then(|| kernel.generator.recall_winner(&variant)).flatten() {
+                    Some(code) => Arrival::Winner(code),
+                    None => match kernel.generator.generate(&with_schedule(&variant, schedule)) {
+                        Ok(code) => Arrival::Candidate { schedules: code.info.schedules, code },
+                        Err(error) => {
+                            log(format_args!("kernel {name}: schedule {schedule} failed: {error}"));
+                            Arrival::Failed
+                        }
+                    },
+                };
+                let (took, known) = (start.elapsed(), variant.known_words.len());
+                log(format_args!("kernel {name}: schedule {schedule}, knowing {known} words, took {took:.1?}"));
+                let orders = lock(&kernel.tuner).receive(case, schedule, arrival, took);
+                orders.into_iter().for_each(|order| kernel.carry_out(order));
+            }
+        }
+    }
+}

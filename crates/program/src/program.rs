@@ -1,0 +1,100 @@
+//! Building, compiling and linking.
+
+use crate::cache::{self, Key};
+use crate::generator::Generator;
+use crate::options::{self, Step};
+use crate::{Binary, Error, Kernel, pool};
+use std::sync::Arc;
+use weft_abi::dependency::Dependency;
+use weft_abi::protocol::{self, BinaryType, Build, Built, Digest, Globals, Header, MAX_SOURCE_BYTES, Options};
+
+/// What an OpenCL program object was created from.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// OpenCL C, in any encoding that extends ASCII.
+    Source(&'a [u8]),
+    Binary(&'a Binary),
+}
+
+/// The result of a successful build, compilation or link.
+pub struct Program {
+    binary: Binary,
+    log: String,
+    kernels: Vec<Arc<Kernel>>,
+    globals: Globals,
+}
+
+impl Program {
+    pub fn binary(&self) -> &Binary {
+        &self.binary
+    }
+
+    pub fn log(&self) -> &str {
+        &self.log
+    }
+
+    /// Empty unless the program is an executable. A kernel may outlive its program.
+    pub fn kernels(&self) -> &[Arc<Kernel>] {
+        &self.kernels
+    }
+
+    pub fn globals(&self) -> &Globals {
+        &self.globals
+    }
+}
+
+/// `clBuildProgram`.
+pub fn build(input: Input, options: &[u8]) -> Result<Arc<Program>, Error> {
+    translate(input, &[], options, BinaryType::Executable)
+}
+
+/// `clCompileProgram`.
+pub fn compile(input: Input, headers: &[Header], options: &[u8]) -> Result<Arc<Program>, Error> {
+    translate(input, headers, options, BinaryType::Object)
+}
+
+/// `clLinkProgram`.
+pub fn link(inputs: &[&Binary], options: &[u8]) -> Result<Arc<Program>, Error> {
+    let options = options::parse(options, Step::Link)?;
+    link_as(inputs, if options.create_library { BinaryType::Library } else { BinaryType::Executable })
+}
+
+fn translate(input: Input, headers: &[Header], options: &[u8], goal: BinaryType) -> Result<Arc<Program>, Error> {
+    let options = options::parse(options, Step::Compile)?;
+    let input = match input {
+        Input::Binary(binary) => return link_as(&[binary], goal),
+        Input::Source(text) => {
+            if headers.iter().map(|header| header.text.len()).chain([text.len()]).any(|size| size > MAX_SOURCE_BYTES) {
+                let limit = MAX_SOURCE_BYTES >> 20;
+                return Err(Error::Failed(format!("error: the source is over the limit of {limit} MiB\n")));
+            }
+            protocol::Input::Source { text: text.to_vec().into(), headers: headers.to_vec() }
+        }
+    };
+    obtain(Build { input, options, goal })
+}
+
+/// Options have done all their work by the time there is bitcode.
+fn link_as(inputs: &[&Binary], goal: BinaryType) -> Result<Arc<Program>, Error> {
+    let input = protocol::Input::Bitcode(inputs.iter().map(|binary| binary.bitcode().to_vec().into()).collect());
+    obtain(Build { input, options: Options::default(), goal })
+}
+
+fn obtain(build: Build) -> Result<Arc<Program>, Error> {
+    let (key, goal) = (Key::new("build", &build), build.goal);
+    let current = |(built, _): &(Built, Digest)| built.dependencies.iter().flatten().all(Dependency::still_holds);
+    let (built, program) = match cache::load(&key).filter(current) {
+        Some(entry) => entry,
+        None => pool::build(build).inspect(|entry| {
+            if entry.0.dependencies.is_some() {
+                cache::store(&key, entry);
+            }
+        })?,
+    };
+    let binary = Binary::new(goal, &built.bitcode);
+    let kernels = (0..).zip(built.kernels).map(|(kernel, info)| {
+        let generator = Generator { binary: binary.clone(), program, kernel, name: info.name.clone() };
+        Arc::new(Kernel::new(info, generator))
+    });
+    Ok(Arc::new(Program { kernels: kernels.collect(), binary, log: built.log, globals: built.globals }))
+}

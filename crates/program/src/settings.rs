@@ -1,0 +1,88 @@
+//! The environment variables that steer compilation, read once. A value that makes no sense is ignored.
+
+use std::{env, path::PathBuf, sync::LazyLock};
+use weft_abi::variant::Isa;
+
+const DEFAULT_CACHE_MIB: u64 = 512;
+
+pub(crate) struct Settings {
+    pub isa: Isa,
+    pub width: Option<u32>,
+    pub tuning: Tuning,
+    pub cache_directory: Option<PathBuf>,
+    pub cache_bytes: u64,
+    pub dump_directory: Option<PathBuf>,
+    pub log: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tuning {
+    WhenHot,
+    Never,
+    /// Every launch waits for this schedule, compiled for exactly its sizes and arguments.
+    Always(u8),
+}
+
+pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    let log = env::var_os("WEFT_LOG").is_some_and(|value| !value.is_empty() && value != "0");
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let cache_home = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+    let cap = read("WEFT_ISA", log, |text| match text {
+        "sse2" => Some(Isa::Sse2),
+        "avx2" => Some(Isa::Avx2),
+        "avx512" => Some(Isa::Avx512),
+        _ => None,
+    });
+    let tuning = read("WEFT_SCHEDULE", log, |text| match text {
+        "quick" => Some(Tuning::Never),
+        number => number.parse().ok().map(Tuning::Always),
+    });
+    let cache_mib = read("WEFT_CACHE_MIB", log, |text| text.parse::<u32>().ok());
+    Settings {
+        isa: host_isa().min(cap.unwrap_or(Isa::Avx512)),
+        width: read("WEFT_WIDTH", log, |text| text.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 64)),
+        tuning: tuning.unwrap_or(Tuning::WhenHot),
+        cache_directory: cache_home.map(|home| home.join("weftcl")),
+        cache_bytes: cache_mib.map_or(DEFAULT_CACHE_MIB, u64::from) << 20,
+        dump_directory: env::var_os("WEFT_DUMP_DIR").and_then(|path| std::path::absolute(path).ok()),
+        log,
+    }
+});
+
+fn read<T>(name: &str, log: bool, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let text = env::var_os(name).filter(|text| !text.is_empty())?;
+    let value = text.to_str().and_then(parse);
+    if value.is_none() && log {
+        write_line(format_args!("ignoring {name}={text:?}"));
+    }
+    value
+}
+
+fn host_isa() -> Isa {
+    use std::arch::is_x86_feature_detected as has;
+    if !(has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") && has!("lzcnt")) {
+        Isa::Sse2
+    } else if has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl") {
+        Isa::Avx512
+    } else {
+        Isa::Avx2
+    }
+}
+
+/// The instruction set that kernels are compiled for.
+pub fn isa() -> Isa {
+    SETTINGS.isa
+}
+
+/// Says something if `WEFT_LOG` is set.
+pub(crate) fn log(message: std::fmt::Arguments) {
+    if SETTINGS.log {
+        write_line(message);
+    }
+}
+
+fn write_line(message: std::fmt::Arguments) {
+    let line = format!("weft: {message}\n");
+    // SAFETY: the line is live. The standard library's handle is not used because a fork may have left it locked.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+}
