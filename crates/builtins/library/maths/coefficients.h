@@ -1,0 +1,100 @@
+// Polynomial coefficients, lowest degree first. This is the output of coefficients.sollya.
+#pragma once
+
+#if BITS == 32
+// expm1(x) = x + x^2 P(x): error below 2^-26
+#define EXP_TERMS \
+    0x1.fffffep-2f, 0x1.5554aap-3f, 0x1.55571p-5f, 0x1.122cbep-7f, \
+    0x1.6b80e4p-10f
+// 2 atanh(x) = 2x + x^3 P(x^2): error below 2^-34
+#define ATANH_TERMS \
+    0x1.555554p-1f, 0x1.999bd4p-2f, 0x1.23f1ap-2f, 0x1.ec1e3cp-3f
+// sin(x) = x + x^3 P(x^2) up to pi/2: error below 2^-27
+#define SIN_WIDE_TERMS \
+    -0x1.55554cp-3f, 0x1.110ed8p-7f, -0x1.9f7056p-13f, 0x1.5dbe0ep-19f
+// sin(x) = x + x^3 P(x^2) up to pi/4: error below 2^-27
+#define SIN_TERMS \
+    -0x1.555544p-3f, 0x1.1106cap-7f, -0x1.991e08p-13f
+// cos(x) = 1 + x^2 P(x^2): error below 2^-32
+#define COS_TERMS \
+    -0x1p-1f, 0x1.555548p-5f, -0x1.6c0b18p-10f, 0x1.99a21p-16f
+// asin(x) = x + x^3 P(x^2): error below 2^-27
+#define ASIN_TERMS \
+    0x1.5555c8p-3f, 0x1.330206p-4f, 0x1.747b72p-5f, 0x1.8c415ap-6f, \
+    0x1.5959aap-5f
+// atan(x) = x + x^3 P(x^2): error below 2^-25
+#define ATAN_TERMS \
+    -0x1.5554dcp-2f, 0x1.9978eep-3f, -0x1.230abp-3f, 0x1.b4dfdcp-4f, \
+    -0x1.3553f4p-4f, 0x1.61f756p-5f, -0x1.0c23fep-6f, 0x1.7ec1c4p-9f
+// erf(x) = x P(x^2) up to 1: error below 2^-24
+#define ERF_TERMS \
+    0x1.20dd74p0f, -0x1.81266p-2f, 0x1.ce077cp-4f, -0x1.b5937p-6f, \
+    0x1.420828p-8f, -0x1.268bc2p-11f
+#define ERFC_PIVOT 2
+// erfc(a) = exp(-a^2) (1 - x) (1 + x P(x)), x = a / (a + ERFC_PIVOT): error below 2^-24
+#define ERFC_TERMS \
+    -0x1.41ba8cp0f, 0x1.f1f00ep-2f, 0x1.b77852p-3f, -0x1.e2b376p-4f, \
+    -0x1.a38608p-6f, -0x1.2adacep-3f, 0x1.7c9ceep-3f, -0x1.df122p-5f
+// log1p(x) = x + x^2 P(x): error below 2^-24
+#define LOG_TERMS \
+    -0x1.fffffap-2f, 0x1.5556f2p-2f, -0x1.0004bp-2f, 0x1.98d336p-3f, \
+    -0x1.535a3cp-3f, 0x1.317e22p-3f, -0x1.251406p-3f, 0x1.660ee2p-4f
+#else
+// expm1(x) = x + x^2 P(x): error below 2^-55
+#define EXP_TERMS \
+    0x1.0000000000005p-1, 0x1.5555555555536p-3, 0x1.5555555551f4bp-5, 0x1.1111111119ccap-7, \
+    0x1.6c16c17fdca4bp-10, 0x1.a01a01716a6dp-13, 0x1.a019a4253ef0bp-16, 0x1.71de8dad11b93p-19, \
+    0x1.28a55acff342ep-22, 0x1.ae679653bd516p-26
+// 2 atanh(x) = 2x + x^3 P(x^2): error below 2^-59
+#define ATANH_TERMS \
+    0x1.5555555555592p-1, 0x1.999999997ff2bp-2, 0x1.24924941e082ap-2, 0x1.c71c521481016p-3, \
+    0x1.74663d045f9e1p-3, 0x1.39a1e2d9e1db6p-3, 0x1.2f041b9b27d8ep-3
+// sin(x) = x + x^3 P(x^2) up to pi/2: error below 2^-61
+#define SIN_WIDE_TERMS \
+    -0x1.5555555555555p-3, 0x1.11111111110c8p-7, -0x1.a01a01a014d5ap-13, 0x1.71de3a529f7ebp-19, \
+    -0x1.ae6454d3a124dp-26, 0x1.6123ccc1e1ba2p-33, -0x1.ae436e8919ea8p-41, 0x1.882ffae530e19p-49
+// sin(x) = x + x^3 P(x^2) up to pi/4: error below 2^-57
+#define SIN_TERMS \
+    -0x1.5555555555547p-3, 0x1.111111110f575p-7, -0x1.a01a019badf62p-13, 0x1.71de351f67b1p-19, \
+    -0x1.ae5e1fe4951fdp-26, 0x1.5d7e52a3c738cp-33
+// cos(x) = 1 + x^2 P(x^2): error below 2^-63
+#define COS_TERMS \
+    -0x1p-1, 0x1.5555555555549p-5, -0x1.6c16c16c14bfp-10, 0x1.a01a019c2a64fp-16, \
+    -0x1.27e4f7aa12cf9p-22, 0x1.1ee9abc7ccdd1p-29, -0x1.8f8dd7bfa09abp-37
+// asin(x) = x + x^3 P(x^2): error below 2^-55
+#define ASIN_TERMS \
+    0x1.555555555539p-3, 0x1.333333336e80fp-4, 0x1.6db6db427a4f9p-5, 0x1.f1c72c38fb295p-6, \
+    0x1.6e89f4401af12p-6, 0x1.1c6be1a66c286p-6, 0x1.c6fdc1ad0a76dp-7, 0x1.8ec2fc9502512p-7, \
+    0x1.abcf5d71aea62p-8, 0x1.3ff4a924fe515p-6, -0x1.09d327898dbf7p-6, 0x1.056d6c4746a5dp-5
+// atan(x) = x + x^3 P(x^2): error below 2^-57
+#define ATAN_TERMS \
+    -0x1.5555555555526p-2, 0x1.99999999955b4p-3, -0x1.249249237f57dp-3, 0x1.c71c717fcf76bp-4, \
+    -0x1.745d11ae74c19p-4, 0x1.3b13669a2984fp-4, -0x1.110e5126f6eadp-4, 0x1.e1bba66bb85f4p-5, \
+    -0x1.ae5e72bebef5p-5, 0x1.82dad7943c62ep-5, -0x1.59a3ff0f91a35p-5, 0x1.2c2e5c90683cap-5, \
+    -0x1.e9fa0cc47886fp-6, 0x1.683cc85121c0bp-6, -0x1.c78fcadaa256fp-7, 0x1.d7b923ef719a1p-8, \
+    -0x1.7a39969fb0f82p-9, 0x1.b3fac5754959p-11, -0x1.3f3647754a54bp-13, 0x1.bbed95992aba7p-17
+// erf(x) = x P(x^2) up to 1: error below 2^-56
+#define ERF_TERMS \
+    0x1.20dd750429b6dp0, -0x1.812746b0379b2p-2, 0x1.ce2f21a0408d1p-4, -0x1.b82ce311ee09bp-6, \
+    0x1.565bccf7e2856p-8, -0x1.c02db0149d904p-11, 0x1.f9a2b75531772p-14, -0x1.f4ca204c771c5p-17, \
+    0x1.b97e44280cfb9p-20, -0x1.5bfe76384472p-23, 0x1.d6e3ddfeb1f49p-27, -0x1.ab15c51d2ebebp-31
+#define ERFC_PIVOT 4
+// erfc(a) = exp(-a^2) (1 - x) (1 + x P(x)), x = a / (a + ERFC_PIVOT): error below 2^-58
+#define ERFC_TERMS \
+    -0x1.c1baea08536dfp1, 0x1.fe4515f7acb58p2, -0x1.95e94a4722a4ap3, 0x1.cbd0aaf51d3bp3, \
+    -0x1.643a282ff7eaap3, 0x1.3dcc2143417c2p2, -0x1.cde2b7d81ec3ap-4, -0x1.35f0742efe924p0, \
+    0x1.8ad03fcc1a4efp-2, 0x1.118e9bb5e8dfp-2, -0x1.369154a48f6e7p-3, -0x1.3c35dca09035fp-5, \
+    -0x1.ca4af6d406509p-5, 0x1.d4de903eb1c9cp-3, -0x1.5c981cae0d54p-2, 0x1.add263dc2fe35p-2, \
+    -0x1.bb65d029688fep-2, 0x1.522aee5afc248p-2, -0x1.62ac22c373b66p-3, 0x1.e32749f3210e9p-5, \
+    -0x1.82287ab7c24c1p-7, 0x1.13adc0339c9fbp-10
+// 2 atanh(x) = 2x + 2/3 x^3 + x^5 P(x^2): error below 2^-66
+#define ATANH_FINE_TERMS \
+    0x1.9999999999b3p-2, 0x1.2492492457d62p-2, 0x1.c71c722d673p-3, 0x1.745ce9e27fce6p-3, \
+    0x1.3b1eec502348cp-3, 0x1.0f7fe089129b5p-3, 0x1.0e431a3cc5b02p-3
+#endif
+
+// ((x + 0.055) / 1.055)^2.4 = P(x): error below 2^-16
+#define SRGB_DECODE_TERMS \
+    0x1.b89p-11f, 0x1.2673a2p-5f, 0x1.e6887ep-2f, 0x1.e0dc9ap-1f, \
+    -0x1.2b8b76p0f, 0x1.9f2e3cp0f, -0x1.91f264p0f, 0x1.c0bc92p-1f, \
+    -0x1.ac54dap-3f

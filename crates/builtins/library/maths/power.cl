@@ -1,0 +1,95 @@
+// Powers and roots, as e^(y log x) with the exponent held in two numbers.
+#include "maths.h"
+
+struct pair {
+    T high, low;
+};
+
+// `a` is zero, or not smaller than `b`.
+HELPER struct pair ordered_sum(T a, T b) { return (struct pair){a + b, a - (a + b) + b}; }
+
+// The terms of 2 atanh(s) after 2s.
+HELPER struct pair atanh_tail(T s) {
+    T square = s * s, cube = square * s;
+#if BITS == 32
+    return (struct pair){cube * POLYNOMIAL(square, ATANH_TERMS), -0.0f};
+#else
+    T cube_low = mul_add(product_error(s, s, square), s, product_error(square, s, cube));
+    T third_low = 0x1.5555555555555p-55;
+    struct pair factor = ordered_sum(2.0 / 3, mul_add(square, POLYNOMIAL(square, ATANH_FINE_TERMS), third_low));
+    T high = cube * factor.high;
+    return (struct pair){high, mul_add(cube, factor.low, mul_add(cube_low, factor.high, product_error(cube, factor.high, high)))};
+#endif
+}
+
+// log(1 + f) = 2 atanh(s), where s = f / (2 + f).
+HELPER struct pair fine_log(struct binade b) {
+    T f = b.f, inverse = 1 / (2 + f), s = f * inverse;
+    T residual = __weft_has_fma() ? mul_add(-s, f, f - (s + s)) : f - (s + s) - s * f - product_error(s, f, s * f);
+    T correction = residual * inverse * mul_add(s + s, s, (T)2);
+    struct pair tail = atanh_tail(s), first = ordered_sum(b.n * LN2_HIGH, s + s), second = ordered_sum(first.high, tail.high);
+    return ordered_sum(second.high, mul_add(b.n, LN2_LOW, correction + tail.low) + first.low + second.low);
+}
+
+// The power of a positive, finite number. `y_low` is what rounding took from the exponent.
+HELPER T power(struct binade x, T y, T y_low) {
+    struct pair log_x = fine_log(x);
+    T high = y * log_x.high, low = mul_add(y, log_x.low, product_error(y, log_x.high, high));
+    struct exponential e = reduce_exp(high);
+    e.r += __builtin_constant_p(y_low) && y_low == 0 ? low : mul_add(y_low, log_x.high, low);
+    return evaluate(e, high, 1);
+}
+
+// |x|^y for any x and y. 0^0, infinity^0 and 1^infinity are NaN.
+HELPER T magnitude_power(T x, T y, T y_low) {
+    T a = ABS(x);
+    struct binade b = split_normal(a);
+    if (RARELY(!(is_positive_normal(a) && is_finite(y)))) {
+        b = split_any(a);
+        // Such a logarithm, times any exponent, saturates or is NaN, as the result must.
+        if (!is_finite(b.n) || !is_finite(y)) {
+            T exponent = y * (is_finite(b.n) ? a - 1 : b.n);
+            b = (struct binade){exponent != exponent ? T_NAN : COPYSIGN((T)BIAS, exponent), 0};
+            y = 2, y_low = 0;
+        }
+    }
+    return power(b, y, y_low);
+}
+
+BUILTIN T pow(T x, T y) {
+    T result = magnitude_power(x, y, 0);
+    if (RARELY(!(x > 0 && result == result))) {
+        bool whole = TRUNC(y) == y, odd = whole && TRUNC(y / 2) != y / 2;
+        result = x < 0 && is_finite(x) && !whole ? T_NAN : odd ? COPYSIGN(result, x) : result;
+        result = y == 0 || x == 1 || (x == -1 && is_infinite(y)) ? 1 : result;
+    }
+    return result;
+}
+
+BUILTIN T powr(T x, T y) { return magnitude_power(x < 0 ? T_NAN : x, y, 0); }
+
+HELPER T with_odd_sign(T magnitude, T x, int n) { return flip_sign(magnitude, bits_of(x) & (U)n << (BITS - 1)); }
+
+BUILTIN T pown(T x, int n) {
+    // A float holds each part exactly.
+    struct pair y = BITS == 32 ? ordered_sum(n & -256, n & 255) : (struct pair){n, 0};
+    T result = with_odd_sign(magnitude_power(x, y.high, y.low), x, n);
+    return n == 0 ? 1 : result;
+}
+
+BUILTIN T rootn(T x, int n) {
+    T degree = n, y = 1 / degree, y_low = (1 - y * degree - product_error(y, degree, y * degree)) * y;
+    T result = with_odd_sign(magnitude_power(x, y, y_low), x, n);
+    return n == 0 || (x < 0 && n % 2 == 0) ? T_NAN : result;
+}
+
+BUILTIN T cbrt(T x) {
+    return COPYSIGN(magnitude_power(x, (T)1 / 3, BY_TYPE(-0x1.555556p-27, 0x1.5555555555555p-56)), x);
+}
+
+#if BITS == 32
+BUILTIN float exp2(float x);
+BUILTIN float log2(float x);
+
+BUILTIN float native_powr(float x, float y) { return exp2(y * log2(x)); }
+#endif
