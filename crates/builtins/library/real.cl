@@ -81,7 +81,7 @@ BUILTIN float rsqrt(float x) {
     float y = __weft_rsqrt_estimate(x), e = mul_add(-x * y, y, 1.0f);
     if (__weft_estimate_bits() >= 14) return e == e ? mul_add(0.5f * y, e, y) : y;
     float refined = mul_add(y * e, mul_add(e, 0.375f, 0.5f), y);
-    if (RARELY(!(e > -1))) refined = 1 / SQRT(x);
+    if (RARELY(!(ABS(e) < 1))) refined = 1 / SQRT(x);
     return refined;
 }
 

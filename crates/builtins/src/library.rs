@@ -76,7 +76,7 @@ mod tests {
     use weft_llvm::Context;
 
     const INTRINSICS: &str = "fabs copysign sqrt fma fmuladd minnum maxnum floor ceil trunc rint roundeven smin smax \
-        umin umax abs ctpop ctlz cttz fshl fshr bswap bitreverse sadd uadd ssub usub memcpy memset lifetime";
+        umin umax abs ctpop ctlz cttz fshl fshr bswap bitreverse sadd uadd ssub usub memcpy memset lifetime is";
 
     #[test]
     fn units_hold_only_what_the_back_end_accepts() {

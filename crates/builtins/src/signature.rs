@@ -116,10 +116,10 @@ impl<'a> Parser<'a> {
         SCALARS.into_iter().find(|(code, _)| self.skip(code)).map(|(_, scalar)| scalar)
     }
 
-    /// Skips an address space, `restrict`, `volatile` and `const`, and says whether there was any.
-    fn qualifiers(&mut self) -> bool {
-        let space = ["U3AS0", "U3AS1", "U3AS2", "U3AS3", "U3AS4"].iter().any(|space| self.skip(space));
-        space | self.skip("r") | self.skip("V") | self.skip("K")
+    fn skip_qualifiers(&mut self) {
+        for qualifier in ["U3AS0", "U3AS1", "U3AS2", "U3AS3", "U3AS4", "r", "V", "K"] {
+            self.skip(qualifier);
+        }
     }
 
     fn parameter(&mut self) -> Option<Parameter> {
@@ -136,11 +136,15 @@ impl<'a> Parser<'a> {
             return self.substitutions.get(index).cloned();
         }
         let parameter = if self.skip("P") {
-            Parameter::Pointer(Box::new(self.parameter()?))
+            // Every target is qualified, if only by `private`, which is not written.
+            self.skip_qualifiers();
+            let target = self.parameter()?;
+            self.substitutions.push(target.clone());
+            Parameter::Pointer(Box::new(target))
         } else if self.skip("Dv") {
             let lanes = self.number().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes) && self.skip("_"))?;
             Parameter::Number(self.scalar()?, lanes)
-        } else if self.skip("U7_Atomic") || self.qualifiers() {
+        } else if self.skip("U7_Atomic") {
             self.parameter()?
         } else {
             match self.identifier()? {
@@ -169,6 +173,7 @@ mod tests {
             ("_Z5fractDv3_DhPU3AS1S_", "fract(half3, half3*)"),
             ("_Z6selectDv2_dDv2_lS0_", "select(double2, long2, long2)"),
             ("_Z1fPU3AS4VU7_Atomici12memory_orderS2_", "f(int*, int, int)"),
+            ("_Z1fPi12memory_orderS1_", "f(int*, int, int)"),
         ] {
             assert_eq!(demangle(symbol).as_deref(), Some(expected));
         }

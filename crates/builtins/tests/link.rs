@@ -35,7 +35,9 @@ fn kernel(context: &Context, source: &str) -> Module {
 #[test]
 fn every_overload_in_the_header_links() {
     let header = String::from_utf8(clang("-E -P", "#include <opencl-c.h>")).unwrap();
-    let define = |text: &str| format!("{text}{}", if text.contains("overloadable") { "{}" } else { ";" });
+    // Some overloads for `uintptr_t` repeat those for `ulong`.
+    let is_overload = |text: &str| text.contains("overloadable") && !text.contains("*, uintptr_t");
+    let define = |text: &str| format!("{text}{}", if is_overload(text) { "{}" } else { ";" });
     let context = Context::new();
     let definitions = compile(&context, "-fno-builtin", &header.split(';').map(define).collect::<String>());
 

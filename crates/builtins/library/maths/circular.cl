@@ -19,8 +19,12 @@ HELPER T subtract_turns(T a, T n, double unit) {
     return rest - n * (unit * 0x1.0b4611a6p-33) - n * (unit * 0x1.3198a2ep-68) - n * (unit * 0x1.b839a252049c1p-103);
 }
 
-// On [-pi/2, pi/2].
-HELPER T wide_sine(T r) { return mul_add(r * r * r, POLYNOMIAL(r * r, SIN_WIDE_TERMS), r); }
+// On [-pi/2, pi/2]. Rounding alone could take it past 1.
+HELPER T wide_sine(T r) {
+    T sine = mul_add(r * r * r, POLYNOMIAL(r * r, SIN_WIDE_TERMS), r);
+    sine = LESSER((T)1, sine);
+    return GREATER((T)-1, sine);
+}
 
 // These two take a magnitude up to the limit.
 HELPER T near_sin(T a, U sign) {

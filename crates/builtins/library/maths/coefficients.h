@@ -31,10 +31,11 @@
     0x1.20dd74p0f, -0x1.81266p-2f, 0x1.ce077cp-4f, -0x1.b5937p-6f, \
     0x1.420828p-8f, -0x1.268bc2p-11f
 #define ERFC_PIVOT 2
-// erfc(a) = exp(-a^2) (1 - x) (1 + x P(x)), x = a / (a + ERFC_PIVOT): error below 2^-24
+// erfc(a) = exp(-a^2) x P(x), x = ERFC_PIVOT / (a + ERFC_PIVOT): error below 2^-24
 #define ERFC_TERMS \
-    -0x1.41ba8cp0f, 0x1.f1f00ep-2f, 0x1.b77852p-3f, -0x1.e2b376p-4f, \
-    -0x1.a38608p-6f, -0x1.2adacep-3f, 0x1.7c9ceep-3f, -0x1.df122p-5f
+    0x1.20db36p-2f, 0x1.2127e2p-2f, 0x1.f1d37cp-3f, 0x1.9f4d36p-3f, \
+    -0x1.b7fd72p-6f, 0x1.1d14ccp-2f, -0x1.f330b6p-2f, 0x1.238c6cp-2f, \
+    -0x1.e420f6p-5f
 // log1p(x) = x + x^2 P(x): error below 2^-24
 #define LOG_TERMS \
     -0x1.fffffap-2f, 0x1.5556f2p-2f, -0x1.0004bp-2f, 0x1.98d336p-3f, \
@@ -79,14 +80,14 @@
     0x1.565bccf7e2856p-8, -0x1.c02db0149d904p-11, 0x1.f9a2b75531772p-14, -0x1.f4ca204c771c5p-17, \
     0x1.b97e44280cfb9p-20, -0x1.5bfe76384472p-23, 0x1.d6e3ddfeb1f49p-27, -0x1.ab15c51d2ebebp-31
 #define ERFC_PIVOT 4
-// erfc(a) = exp(-a^2) (1 - x) (1 + x P(x)), x = a / (a + ERFC_PIVOT): error below 2^-58
+// erfc(a) = exp(-a^2) x P(x), x = ERFC_PIVOT / (a + ERFC_PIVOT): error below 2^-52
 #define ERFC_TERMS \
-    -0x1.c1baea08536dfp1, 0x1.fe4515f7acb58p2, -0x1.95e94a4722a4ap3, 0x1.cbd0aaf51d3bp3, \
-    -0x1.643a282ff7eaap3, 0x1.3dcc2143417c2p2, -0x1.cde2b7d81ec3ap-4, -0x1.35f0742efe924p0, \
-    0x1.8ad03fcc1a4efp-2, 0x1.118e9bb5e8dfp-2, -0x1.369154a48f6e7p-3, -0x1.3c35dca09035fp-5, \
-    -0x1.ca4af6d406509p-5, 0x1.d4de903eb1c9cp-3, -0x1.5c981cae0d54p-2, 0x1.add263dc2fe35p-2, \
-    -0x1.bb65d029688fep-2, 0x1.522aee5afc248p-2, -0x1.62ac22c373b66p-3, 0x1.e32749f3210e9p-5, \
-    -0x1.82287ab7c24c1p-7, 0x1.13adc0339c9fbp-10
+    0x1.20dd75061f99fp-3, 0x1.20dd74935cafep-3, 0x1.17d69505fdfddp-3, 0x1.05c7f5563a3acp-3, \
+    0x1.d7297f7bf24f8p-4, 0x1.95237bd42def6p-4, 0x1.4f27f15af3149p-4, 0x1.e2fcf29dc1f19p-5, \
+    0x1.d7627bee6bd08p-5, -0x1.b874b03d72171p-8, 0x1.8064088a8913p-4, -0x1.dc974c0e60681p-4, \
+    0x1.15fd7542af044p-3, -0x1.0182cd8de905fp-4, -0x1.6612641a8e50cp-4, 0x1.c646d1d668a64p-3, \
+    -0x1.06547bf28c07fp-2, 0x1.6f60c0511df2ap-3, -0x1.395dc0a053f84p-4, 0x1.2cd7834410a42p-6, \
+    -0x1.f602b9d62df3fp-10
 // 2 atanh(x) = 2x + 2/3 x^3 + x^5 P(x^2): error below 2^-66
 #define ATANH_FINE_TERMS \
     0x1.9999999999b3p-2, 0x1.2492492457d62p-2, 0x1.c71c722d673p-3, 0x1.745ce9e27fce6p-3, \

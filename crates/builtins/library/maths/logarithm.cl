@@ -10,7 +10,7 @@ BUILTIN T log2(T x) {
 
 BUILTIN T log10(T x) {
     struct binade b = split(x);
-    return mul_add(b.n, (T)(M_LN2 / M_LN10), mul_add(b.f, (T)M_LOG10E, log_tail(b.f) * (T)M_LOG10E));
+    return mul_add(b.n, (T)0x1.34413509f79ffp-2, mul_add(b.f, (T)M_LOG10E, log_tail(b.f) * (T)M_LOG10E));
 }
 
 // Splits 1 + x without rounding it first. It must be positive and below 2^100.

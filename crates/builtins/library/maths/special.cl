@@ -4,11 +4,11 @@
 // erfc of a magnitude.
 HELPER T upper_tail(T magnitude) {
     // The result may be denormal, so e^(-a^2) is computed 2^BITS too large.
-    T a = LESSER(BY_TYPE(10.1, 27.3), magnitude), square = a * a, inverse = 1 / (a + ERFC_PIVOT), x = a * inverse;
+    T a = LESSER(BY_TYPE(10.1, 27.3), magnitude), square = a * a, t = ERFC_PIVOT / (a + ERFC_PIVOT);
     struct exponential e = reduce_exp(-square);
     T gaussian = 1 + small_expm1(e.r - product_error(a, a, square));
-    T ratio = mul_add(x, POLYNOMIAL(x, ERFC_TERMS), (T)1) * inverse;
-    return gaussian * scale_of(e, BITS) * (ratio * (ERFC_PIVOT * power_of_two(-BITS)));
+    T ratio = LESSER((T)1, POLYNOMIAL(t, ERFC_TERMS));
+    return gaussian * scale_of(e, BITS) * (t * power_of_two(-BITS) * ratio);
 }
 
 BUILTIN T erfc(T x) {
@@ -42,7 +42,7 @@ BUILTIN double lgamma_r(double x, int *sign) {
     double a = ABS(x), result = positive_lgamma(a), sine = x < 0 ? sinpi(x) : x;
     if (x < -0x1p-60) result = -log(ABS(sine) * a * M_1_PI) - result;
     *sign = x != x || is_infinite(x) ? 1 : sine < 0 ? -1 : sine > 0;
-    return is_infinite(x) ? T_INFINITY : result;
+    return is_infinite(x) || sine == 0 ? T_INFINITY : result;
 }
 #else
 BUILTIN double lgamma_r(double x, int *sign);
