@@ -68,5 +68,8 @@ extern "C" Module *weft_clang_compile(LLVMContext *context, const char *const *a
   instance.createDiagnostics(new clang::TextDiagnosticPrinter(stream, instance.getDiagnosticOpts()));
   instance.setVerboseOutputStream(stream);
   clang::EmitLLVMOnlyAction action(context);
-  return instance.ExecuteAction(action) ? action.takeModule().release() : nullptr;
+  bool compiled = instance.ExecuteAction(action);
+  // A context that discards names refuses to parse text.
+  context->setDiscardValueNames(false);
+  return compiled ? action.takeModule().release() : nullptr;
 }

@@ -17,10 +17,26 @@ pub fn opaque_types_to_pointers(module: Module) -> Result<Module, Error> {
     let mut rewritten = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (_, rest) = piece.split_once(')').ok_or("an unterminated target type")?;
+        mend_cast(&mut rewritten, rest);
         rewritten.push_str("ptr addrspace(1)");
         rewritten.push_str(rest);
     }
     Module::parse_text(module.context(), &rewritten)
+}
+
+/// clang casts between integers and these types with `bitcast`, for the null event and the null reservation.
+fn mend_cast(before: &mut String, after: &str) {
+    let line_start = before.rfind('\n').unwrap_or_default();
+    let Some(start) = before[line_start..].rfind("bitcast ").map(|at| line_start + at) else { return };
+    let operand = before[start..].trim_start_matches("bitcast ").trim_start_matches('(');
+    let opcode = if operand.starts_with("i64 ") && operand.ends_with(" to ") {
+        "inttoptr"
+    } else if operand.is_empty() && after.lines().next().is_some_and(|line| line.contains(" to i64")) {
+        "ptrtoint"
+    } else {
+        return;
+    };
+    before.replace_range(start..start + "bitcast".len(), opcode);
 }
 
 fn has_opaque_types(module: &Module) -> bool {
