@@ -25,6 +25,7 @@ const SOURCES: &[(&str, &str)] = &[
     ("half", ""),
     ("dot_product", ""),
     ("votes", ""),
+    ("blocks", ""),
     ("pipes", ""),
     ("image/read", ""),
     ("image/write", ""),

@@ -23,6 +23,20 @@ BUILTIN T sub_group_clustered_rotate(T x, int delta, uint cluster) {
     return sub_group_shuffle(x, (lane_index() & -cluster) | ((lane_index() + delta) & (cluster - 1)));
 }
 
+// Reads lane `index` of two sub-groups' worth of values, laid end to end.
+HELPER T shuffle_pair(T first, T second, uint index) {
+    bool beyond = index >= widest_sub_group();
+    uint lane = beyond ? index - widest_sub_group() : index;
+    first = sub_group_shuffle(first, lane), second = sub_group_shuffle(second, lane);
+    return beyond ? second : first;
+}
+
+BUILTIN T intel_sub_group_shuffle_down(T x, T next, uint delta) { return shuffle_pair(x, next, lane_index() + delta); }
+
+BUILTIN T intel_sub_group_shuffle_up(T previous, T x, uint delta) {
+    return shuffle_pair(previous, x, widest_sub_group() + lane_index() - delta);
+}
+
 HELPER T broadcast_from(T x, bool is_source) {
     local T *result = group_result();
     __weft_barrier();

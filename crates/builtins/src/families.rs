@@ -7,7 +7,7 @@ use crate::signature::{Class, Parameter, Scalar};
 use weft_llvm::{Type, Value};
 
 /// Prefixes, and what replaces them when the library has no function of the whole name.
-const ALIASES: [(&str, &str); 9] = [
+const ALIASES: [(&str, &str); 10] = [
     ("native_", ""),
     ("half_", ""),
     ("atom_", "atomic_"),
@@ -16,6 +16,7 @@ const ALIASES: [(&str, &str); 9] = [
     ("write_imageh", "write_imagef"),
     ("sub_group_non_uniform_", "sub_group_"),
     ("sub_group_broadcast", "sub_group_shuffle"),
+    ("intel_sub_group_shuffle", "sub_group_shuffle"),
     ("work_group_barrier", "barrier"),
 ];
 
@@ -41,6 +42,7 @@ impl Resolver<'_> {
             ("convert", options) => self.convert(options, operands, result),
             ("atomic", _) => self.atomic(name, operands, result),
             ("sub" | "work", _) => self.fold(name, operands, result),
+            ("intel", _) => self.block(name, operands, result),
             ("read" | "write" | "get", _) => self.image(name, operands, result),
             _ => self.call_vector_function(name, operands, result),
         }
@@ -89,8 +91,7 @@ impl Resolver<'_> {
         let (image, rest) = operands.split_first()?;
         let Parameter::Named(kind) = &image.ty else { return None };
         let dimensions = kind.strip_prefix("ocl_image")?.chars().next()?.to_digit(4)?;
-        let pointer = Parameter::Pointer(Box::new(Parameter::Named("image".to_owned())));
-        let mut arguments = vec![Operand { value: image.value, ty: pointer }];
+        let mut arguments = vec![any_image(image)];
         for operand in rest {
             arguments.push(match operand.number() {
                 Some((scalar, _)) => {
@@ -107,6 +108,30 @@ impl Resolver<'_> {
         arguments.extend([self.int(dimensions as i32), self.int(kind.contains("array").into())]);
         self.call(&format!("any_{name}"), &arguments, result)
     }
+
+    /// The library's functions move one lane of a block read or write. They take that lane's index last.
+    fn block(&mut self, name: &str, operands: &[Operand], result: Type) -> Option<Value> {
+        let name = name.strip_prefix("intel_sub_group_")?.trim_end_matches(|c: char| c.is_ascii_digit());
+        let (memory, rest) = operands.split_first()?;
+        let memory = if memory.target().is_some() { memory.clone() } else { any_image(memory) };
+        if name == "block_read" {
+            let (word, lanes) = lanes_of(result);
+            let read = |row| self.call(name, &[std::slice::from_ref(&memory), rest, &[self.int(row)]].concat(), word);
+            let words = (0..lanes as i32).map(read).collect::<Option<Vec<_>>>()?;
+            return Some(self.builder.join(&words));
+        }
+        let (data, place) = rest.split_last()?;
+        for (row, word) in (0..).zip(self.builder.split(data.value)) {
+            let last = [Operand::scalar(word, data.number()?.0), self.int(row)];
+            self.call(name, &[std::slice::from_ref(&memory), place, &last].concat(), result)?;
+        }
+        Some(data.value)
+    }
+}
+
+/// An image of any kind, as the library declares it.
+fn any_image(image: &Operand) -> Operand {
+    Operand { value: image.value, ty: Parameter::Pointer(Box::new(Parameter::Named("image".to_owned()))) }
 }
 
 /// The unsigned type as wide as `scalar`.

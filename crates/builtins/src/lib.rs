@@ -17,6 +17,9 @@ use std::collections::HashSet;
 use std::fmt;
 use weft_llvm::{Module, Value};
 
+/// OpenCL C that declares the built-ins that clang does not know. It goes after `opencl-c-base.h`.
+pub const DECLARATIONS: &str = include_str!("../library/declarations.h");
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Error {
     /// The functions that the program calls and nothing defines.

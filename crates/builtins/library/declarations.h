@@ -1,0 +1,41 @@
+// The built-ins that clang does not declare by itself.
+#define __WEFT_DECLARE __attribute__((overloadable, convergent))
+
+#define __WEFT_SHUFFLES(T)                                     \
+    T __WEFT_DECLARE intel_sub_group_shuffle(T, uint);         \
+    T __WEFT_DECLARE intel_sub_group_shuffle_xor(T, uint);     \
+    T __WEFT_DECLARE intel_sub_group_shuffle_down(T, T, uint); \
+    T __WEFT_DECLARE intel_sub_group_shuffle_up(T, T, uint);
+
+#define __WEFT_VECTOR_SHUFFLES(T) \
+    __WEFT_SHUFFLES(T)            \
+    __WEFT_SHUFFLES(T##2) __WEFT_SHUFFLES(T##3) __WEFT_SHUFFLES(T##4) __WEFT_SHUFFLES(T##8) __WEFT_SHUFFLES(T##16)
+
+#define __WEFT_IMAGE_BLOCKS(n, reader, writer)                                    \
+    uint##n __WEFT_DECLARE intel_sub_group_block_read##n(reader image2d_t, int2); \
+    void __WEFT_DECLARE intel_sub_group_block_write##n(writer image2d_t, int2, uint##n);
+
+#if defined(__opencl_c_read_write_images)
+#define __WEFT_READ_WRITE_BLOCKS(n) __WEFT_IMAGE_BLOCKS(n, __read_write, __read_write)
+#else
+#define __WEFT_READ_WRITE_BLOCKS(n)
+#endif
+
+#define __WEFT_BLOCKS(n)                                                          \
+    uint##n __WEFT_DECLARE intel_sub_group_block_read##n(const __global uint *);  \
+    void __WEFT_DECLARE intel_sub_group_block_write##n(__global uint *, uint##n); \
+    __WEFT_IMAGE_BLOCKS(n, __read_only, __write_only) __WEFT_READ_WRITE_BLOCKS(n)
+
+__WEFT_VECTOR_SHUFFLES(int)
+__WEFT_VECTOR_SHUFFLES(uint)
+__WEFT_VECTOR_SHUFFLES(float)
+__WEFT_SHUFFLES(long)
+__WEFT_SHUFFLES(ulong)
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+__WEFT_SHUFFLES(half)
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+__WEFT_SHUFFLES(double)
+__WEFT_BLOCKS()
+__WEFT_BLOCKS(2)
+__WEFT_BLOCKS(4)
+__WEFT_BLOCKS(8)
