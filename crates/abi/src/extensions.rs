@@ -70,6 +70,7 @@ pub const EXTENSIONS: &[Extension] = &[
     language("cl_khr_subgroup_shuffle_relative"),
     language("cl_ext_float_atomics"),
     language("cl_intel_required_subgroup_size"),
+    language("cl_intel_subgroups"),
 ];
 
 /// The optional features of OpenCL C 3.0, each a macro in kernels.

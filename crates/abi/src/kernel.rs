@@ -26,6 +26,8 @@ pub struct KernelInfo {
     /// The kernel can tell how its range is cut into groups. If not, one variant serves every local size.
     pub sees_groups: bool,
     pub prints: bool,
+    /// The kernel runs a block that other kernels enqueue, and is hidden from the host.
+    pub is_block: bool,
     /// The offsets of the launch block's words that hold integers passed by value, ascending.
     pub integer_words: Vec<u32>,
 }

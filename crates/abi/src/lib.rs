@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod dependency;
+pub mod enqueue;
 pub mod extensions;
 pub mod image;
 pub mod kernel;

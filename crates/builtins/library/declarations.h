@@ -39,3 +39,19 @@ __WEFT_BLOCKS()
 __WEFT_BLOCKS(2)
 __WEFT_BLOCKS(4)
 __WEFT_BLOCKS(8)
+
+// clang's own definitions of these cast a constant to an opaque type, which it cannot generate code for.
+#ifdef __opencl_c_pipes
+#undef CLK_NULL_RESERVE_ID
+#define CLK_NULL_RESERVE_ID __null_reserve_id()
+reserve_id_t __attribute__((overloadable, const)) __null_reserve_id(void);
+#endif
+
+#ifdef __opencl_c_device_enqueue
+#undef CLK_NULL_EVENT
+#undef CLK_NULL_QUEUE
+#define CLK_NULL_EVENT __null_event()
+#define CLK_NULL_QUEUE __null_queue()
+clk_event_t __attribute__((overloadable, const)) __null_event(void);
+queue_t __attribute__((overloadable, const)) __null_queue(void);
+#endif

@@ -112,6 +112,7 @@ HELPER ulong reserve_for_group(Pipe ring, int side, uint packets, uint size) {
 
 BUILTIN bool is_valid(Reservation id) __asm__("_Z19is_valid_reserve_id13ocl_reserveid");
 BUILTIN bool is_valid(Reservation id) { return (ulong)id != NO_RESERVATION; }
+BUILTIN Reservation __null_reserve_id(void) { return (Reservation)NO_RESERVATION; }
 
 // The functions that clang calls, each with the size and alignment of a packet.
 #define ENTRY_POINTS(verb, side)                                                                           \

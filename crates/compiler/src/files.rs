@@ -32,6 +32,7 @@ impl<'a> Sources<'a> {
             (SOURCE_NAME, source),
             (PRELUDE_NAME, include_bytes!("prelude.h")),
             ("/<weft>/opencl-c-base.h", OPENCL_BASE_HEADER.as_bytes()),
+            ("/<weft>/declarations.h", weft_builtins::DECLARATIONS.as_bytes()),
         ];
         let embedded = headers.iter().map(|header| (&header.name[..], &header.text[..]));
         let mut given = FxHashMap::default();

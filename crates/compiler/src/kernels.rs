@@ -1,5 +1,6 @@
 //! Describes each kernel to the runtime, and lays out its launch block.
 
+use crate::blocks::is_block_kernel;
 use crate::call_graph::CallGraph;
 use crate::limits::{ARGUMENT_BYTES, INSTRUCTIONS, PRIVATE_BYTES};
 use crate::metadata::{self, CONSTANT_SPACE, GLOBAL_SPACE, LOCAL_SPACE, attached};
@@ -49,11 +50,26 @@ fn describe_one(kernel: Value, layout: DataLayout, calls: &mut CallGraph) -> Res
         private_bytes: reach.private_bytes,
         sees_groups: reach.sees_groups || !reach.local_variables.is_empty(),
         prints: reach.calls_host,
+        is_block: is_block_kernel(kernel),
         launch_bytes: size_of::<LaunchHeader>() as u32,
         ..KernelInfo::default()
     };
-    add_arguments(kernel, layout, &mut info)?;
+    match info.is_block {
+        true => add_block_arguments(kernel, &mut info),
+        false => add_arguments(kernel, layout, &mut info)?,
+    }
     Ok(info)
+}
+
+fn add_block_arguments(kernel: Value, info: &mut KernelInfo) {
+    for index in 0..kernel.params().count() {
+        let kind = if index == 0 { ArgumentKind::Global } else { ArgumentKind::Local };
+        let (name, type_name, access) = (String::new(), String::new(), Access::None);
+        let (offset, [is_const, is_restrict, is_volatile]) = (info.launch_bytes, [false; 3]);
+        info.arguments.push(Argument { kind, offset, name, type_name, access, is_const, is_restrict, is_volatile });
+        info.launch_bytes += kind.launch_bytes();
+        info.sees_groups |= kind == ArgumentKind::Local;
+    }
 }
 
 fn add_arguments(kernel: Value, layout: DataLayout, info: &mut KernelInfo) -> Result<(), String> {

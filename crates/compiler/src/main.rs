@@ -1,5 +1,6 @@
 //! Serves the library's requests on standard input, which is a socket, until that closes or stays idle.
 
+mod blocks;
 mod call_graph;
 mod failure;
 mod files;

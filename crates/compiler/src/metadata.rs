@@ -6,6 +6,7 @@ use weft_llvm::{Type, Value};
 pub const GLOBAL_SPACE: u32 = 1;
 pub const CONSTANT_SPACE: u32 = 2;
 pub const LOCAL_SPACE: u32 = 3;
+pub const GENERIC_SPACE: u32 = 4;
 
 fn global(value: Value) -> LLVMValueRef {
     assert!(value.is(LLVMIsAGlobalObject));

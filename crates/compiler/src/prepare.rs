@@ -1,7 +1,7 @@
 //! Makes front-end IR ready for the back end, and finds every error that a build must report.
 
 use crate::metadata::{self, GLOBAL_SPACE};
-use crate::{globals, kernels};
+use crate::{blocks, globals, kernels};
 use weft_abi::kernel::KernelInfo;
 use weft_abi::protocol::Globals;
 use weft_llvm::Module;
@@ -13,6 +13,7 @@ pub struct Prepared {
 }
 
 pub fn prepare(module: Module) -> Result<(Prepared, Globals), String> {
+    blocks::number_kernels(&module);
     drop_unreachable(&module)?;
     run_constructors(&module)?;
     weft_builtins::link(&module).map_err(|error| error.to_string())?;
