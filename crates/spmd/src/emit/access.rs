@@ -1,0 +1,333 @@
+//! Where the lanes of one part of an access go, and the single memory instructions that accesses are made of.
+
+use super::Widener;
+use super::arena::Arena;
+use super::mask::Mask;
+use super::writer::{Reg, Ty, Writer};
+use crate::ir::*;
+use crate::shape::{Classes, all_equal, stride};
+
+/// Constant offsets up to this size stay outside the 32-bit part of an address.
+const FOLDED_OFFSET_LIMIT: i64 = 1 << 27;
+
+/// The addresses of a part's lanes, apart from a constant that they share.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Layout {
+    /// At constant distances from a pointer. The first is 0.
+    Pattern(Reg, Vec<i64>),
+    /// At a vector of `I32` offsets from a pointer, or at a vector of `I64` addresses.
+    Scattered(Option<Reg>, Reg),
+}
+
+/// One part's share of an access.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub value: Value,
+    pub part: usize,
+    pub layout: Layout,
+    pub constant: i64,
+    pub mask: Mask,
+    /// No lane may be active.
+    pub may_be_idle: bool,
+}
+
+impl Request {
+    pub fn step(&self) -> Option<i64> {
+        match &self.layout {
+            Layout::Pattern(_, lanes) => stride(lanes),
+            Layout::Scattered(..) => None,
+        }
+    }
+
+    /// The two may be fields of one record.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        self.layout == other.layout && self.mask == other.mask
+    }
+
+    /// The first lane's address.
+    pub fn pointer(&self, writer: &mut Writer) -> Reg {
+        self.lane_pointer(0, writer)
+    }
+
+    /// One lane's address, whether or not it is active.
+    pub fn lane_pointer(&self, lane: usize, writer: &mut Writer) -> Reg {
+        let (pointer, distance) = match &self.layout {
+            Layout::Pattern(pointer, lanes) => (pointer.clone(), lanes[lane]),
+            Layout::Scattered(pointer, places) => {
+                let place = writer.lane(places, lane);
+                (writer.place(pointer.as_ref(), &place), 0)
+            }
+        };
+        writer.advance_by(&pointer, distance + self.constant)
+    }
+
+    /// A vector of every lane's address.
+    pub fn pointers(&self, writer: &mut Writer) -> Reg {
+        match &self.layout {
+            Layout::Pattern(pointer, lanes) => {
+                let (first, ty) = (writer.advance_by(pointer, self.constant), Ty::new(Type::I32, lanes.len() as u32));
+                writer.advance(&first, &ty.constants(lanes.iter().copied()))
+            }
+            Layout::Scattered(Some(pointer), places) => {
+                let first = writer.advance_by(pointer, self.constant);
+                writer.advance(&first, places)
+            }
+            Layout::Scattered(None, addresses) => {
+                let addresses = writer.with_constant("add", addresses, self.constant);
+                writer.place(None, &addresses)
+            }
+        }
+    }
+
+    /// An address for each lane that may be active. Lanes that turn out not to be get harmless memory.
+    pub fn safe_pointers(&self, writer: &mut Writer) -> Vec<(usize, Reg)> {
+        if self.mask.is_known() {
+            return self.mask.lanes().map(|lane| (lane, self.lane_pointer(lane, writer))).collect();
+        }
+        let (pointers, dummy) = (self.pointers(writer), writer.splat(&Arena::start(), self.mask.width()));
+        let pointers = self.mask.blend(&pointers, &dummy, writer);
+        self.mask.lanes().map(|lane| (lane, writer.lane(&pointers, lane))).collect()
+    }
+
+    /// `pointer`, or harmless memory if no lane is active.
+    pub fn unless_idle(&self, pointer: &Reg, writer: &mut Writer) -> Reg {
+        if !self.may_be_idle {
+            return pointer.clone();
+        }
+        let any = self.mask.any(writer);
+        writer.select(&any, pointer, &Arena::start())
+    }
+
+    /// Whether the active lanes lie `step` bytes apart, counting from the first lane.
+    pub fn has_step(&self, places: &Reg, step: i64, writer: &mut Writer) -> Reg {
+        let places = writer.freeze(places);
+        let (first, width) = (writer.lane(&places, 0), places.ty.lanes);
+        let first = writer.splat(&first, width);
+        let expected =
+            writer.binary("add", &first, &places.ty.constants((0..width.into()).map(|lane: i64| lane * step)));
+        let strays = Mask::Dynamic(writer.compare("ne", &places, &expected));
+        let any = self.mask.and(&strays, writer).any(writer);
+        let none = writer.with_constant("xor", &any, 1);
+        writer.likely(&none)
+    }
+}
+
+impl Writer {
+    fn place(&mut self, pointer: Option<&Reg>, place: &Reg) -> Reg {
+        match pointer {
+            Some(pointer) => self.advance(pointer, place),
+            None => self.cast("inttoptr", place, Ty::POINTER.with_lanes(place.ty.lanes)),
+        }
+    }
+
+    pub fn load(&mut self, ty: Ty, pointer: &Reg, tag: &str) -> Reg {
+        self.effect(ty, format_args!("load {ty}, {pointer}, align 1{tag}"))
+    }
+
+    pub fn store(&mut self, value: &Reg, pointer: &Reg, tag: &str) {
+        self.line(format_args!("store {value}, {pointer}, align 1{tag}"));
+    }
+
+    /// Loads neighbouring elements, or gathers if `pointer` is a vector.
+    pub fn masked_load(&mut self, ty: Ty, pointer: &Reg, mask: &Mask, tag: &str) -> Reg {
+        let name = if pointer.ty.lanes == 1 { "load" } else { "gather" };
+        if mask.is_full() && name == "load" {
+            return self.load(ty, pointer, tag);
+        }
+        let (mask, zero, align) = (mask.reg(), ty.constant(0), ty.element().bytes());
+        let pointer = format!("{} align {align} {}", pointer.ty, pointer.name);
+        self.effect(ty, format_args!("call {ty} @llvm.masked.{name}({pointer}, {mask}, {zero}){tag}"))
+    }
+
+    /// Stores neighbouring elements, or scatters if `pointer` is a vector.
+    pub fn masked_store(&mut self, value: &Reg, pointer: &Reg, mask: &Mask, tag: &str) {
+        let name = if pointer.ty.lanes == 1 { "store" } else { "scatter" };
+        if mask.is_full() && name == "store" {
+            return self.store(value, pointer, tag);
+        }
+        let pointer = format!("{} align {} {}", pointer.ty, value.ty.element().bytes(), pointer.name);
+        self.line(format_args!("call void @llvm.masked.{name}({value}, {pointer}, {}){tag}", mask.reg()));
+    }
+}
+
+impl<'e> Widener<'_, 'e> {
+    pub(super) fn access(&self, value: Value) -> &'e Access {
+        self.defs[value].op.access().expect("an access")
+    }
+
+    pub(super) fn tag(&self, value: Value) -> String {
+        Arena::alias_tag(self.defs, self.access(value))
+    }
+
+    /// Slots are padded to whole vectors, so inactive lanes may touch them.
+    pub(super) fn is_slot(&self, value: Value) -> bool {
+        self.access(value).root.is_some_and(|root| matches!(self.defs[root], Root::Slot { .. }))
+    }
+
+    pub(super) fn is_contiguous(&self, value: Value) -> bool {
+        crate::schedule::lane_step(self.defs, self.shapes, value) == Some(self.defs.accessed_type(value).bytes())
+    }
+
+    /// The likely bytes from one lane's address to the next.
+    pub(super) fn guessed_step(&self, value: Value) -> Option<i64> {
+        let [base, offset] = [0, 1].map(|operand| self.shape(self.defs[value].operands[operand]).guess(self.gang));
+        base?.checked_add(offset?)
+    }
+
+    /// The requests of the classes that have an active lane.
+    pub(super) fn requests(&mut self, value: Value, classes: Classes) -> Vec<Request> {
+        let leaders: Vec<_> =
+            classes.leaders(self.gang.parts()).filter(|&leader| self.is_live(classes, leader)).collect();
+        let alone = leaders.len() == 1;
+        let request = |part| {
+            let members = self.members(classes, part).map(|member| &self.masks[member]);
+            let mask = Mask::union(members, &mut self.emitter.writer);
+            let may_be_idle = !mask.is_known() && (self.may_be_idle || !alone);
+            let (layout, constant) = self.layout(value, part);
+            Request { value, part, layout, constant, mask, may_be_idle }
+        };
+        leaders.into_iter().map(request).collect()
+    }
+
+    fn base_pointer(&mut self, base: Value, part: usize) -> Reg {
+        if let Op::Root(root) = self.defs[base].op {
+            return self.emitter.arena.pointer(root);
+        }
+        let address = self.held(base, part);
+        self.writer().place(None, &address)
+    }
+
+    fn layout(&mut self, value: Value, part: usize) -> (Layout, i64) {
+        let (base, offset) = (self.defs[value].operands[0], self.defs[value].operands[1]);
+        let constant = i64::from(self.access(value).constant);
+        let is_near = |distance: i64| distance.unsigned_abs() < FOLDED_OFFSET_LIMIT as u64;
+        let bases = self.shape(base).offsets().map(|offsets| offsets.part(self.gang, part));
+        if let (Some(bases), Some(offsets)) = (bases, self.shape(offset).offsets()) {
+            let offsets = offsets.part(self.gang, part);
+            let apart = |lane: usize| {
+                bases[lane].wrapping_sub(bases[0]).wrapping_add(Type::I32.wrap(offsets[lane] - offsets[0]))
+            };
+            let lanes: Vec<_> = (0..offsets.len()).map(apart).collect();
+            if lanes.iter().all(|&distance| is_near(distance)) {
+                let first = Type::I32.wrap(offsets[0] + constant);
+                let outside = if is_near(first) { first } else { 0 };
+                let (pointer, inside) = (self.base_pointer(base, part), self.at_offset(offset, part, first - outside));
+                return (
+                    Layout::Pattern(self.writer().advance(&pointer, &inside), lanes),
+                    bases[0].wrapping_add(outside),
+                );
+            }
+        }
+        let outside = if is_near(constant) { constant } else { 0 };
+        let places = self.vector(offset, part);
+        let places = self.writer().with_constant("add", &places, constant - outside);
+        if let Some(bases) = bases.filter(|bases| all_equal(bases)) {
+            let pointer = self.base_pointer(base, part);
+            return (Layout::Scattered(Some(self.writer().advance_by(&pointer, bases[0])), places), outside);
+        }
+        let addresses = self.vector(base, part);
+        let places =
+            if places.is_zero() { addresses.ty.constant(0) } else { self.writer().cast("sext", &places, addresses.ty) };
+        (Layout::Scattered(None, self.writer().binary("add", &addresses, &places)), outside)
+    }
+}
+
+/// Requests that differ only in their constants.
+pub struct Cluster<'r> {
+    /// By ascending constant.
+    pub requests: Vec<&'r Request>,
+    pub size: i64,
+}
+
+/// Runs of neighbouring elements that together cover a cluster.
+pub struct Windows {
+    pub length: usize,
+    /// The first element's distance from the pattern's pointer, in bytes.
+    pub starts: Vec<i64>,
+}
+
+impl Windows {
+    /// The window that holds the element at `distance`, and its place there.
+    pub fn find(&self, distance: i64, size: i64) -> (usize, usize) {
+        let window = self.starts.partition_point(|&start| start <= distance) - 1;
+        (window, ((distance - self.starts[window]) / size) as usize)
+    }
+}
+
+impl<'r> Cluster<'r> {
+    /// Groups requests whose constants lie within `reach` bytes and a whole number of elements of each other.
+    pub fn all(requests: impl IntoIterator<Item = &'r Request>, size: i64, reach: i64) -> Vec<Self> {
+        let mut sorted: Vec<_> = requests.into_iter().collect();
+        sorted.sort_by_key(|request| request.constant);
+        let mut clusters: Vec<Self> = Vec::new();
+        for request in sorted {
+            let fits = |cluster: &&mut Self| {
+                let distance = request.constant - cluster.requests[0].constant;
+                request.is_beside(cluster.requests[0]) && distance < reach && distance % size == 0
+            };
+            match clusters.iter_mut().rfind(fits) {
+                Some(cluster) => cluster.requests.push(request),
+                None => clusters.push(Self { requests: vec![request], size }),
+            }
+        }
+        clusters
+    }
+
+    pub fn mask(&self) -> &'r Mask {
+        &self.requests[0].mask
+    }
+
+    /// The cluster's elements that may be touched: distance from the pointer, request and lane.
+    pub fn elements(&self, lanes: &[i64]) -> Vec<(i64, usize, usize)> {
+        let each = self.requests.iter().enumerate().flat_map(|(index, request)| {
+            request.mask.lanes().map(move |lane| (request.constant + lanes[lane], index, lane))
+        });
+        let mut elements: Vec<_> = each.collect();
+        elements.sort_unstable();
+        elements
+    }
+
+    /// Windows of at most `longest` elements, if at most `most` are enough.
+    pub fn windows(&self, lanes: &[i64], longest: usize, most: usize) -> Option<Windows> {
+        let elements = self.elements(lanes);
+        let (first, last) = (elements[0].0, elements[elements.len() - 1].0);
+        let length = (((last - first) / self.size + 1) as usize).next_power_of_two().clamp(2, longest);
+        let mut starts = vec![first];
+        for &(distance, ..) in &elements {
+            if distance >= starts[starts.len() - 1] + length as i64 * self.size {
+                starts.push(distance);
+            }
+        }
+        // Under a dynamic mask each element must belong to one lane, whose bit it then takes.
+        let shared = elements.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[0].2 != pair[1].2);
+        let aligned = lanes.iter().all(|distance| distance % self.size == 0);
+        (aligned && starts.len() <= most && (self.mask().is_known() || !shared)).then_some(Windows { length, starts })
+    }
+
+    /// The mask of a window, given the lane that each element belongs to.
+    pub fn window_mask(&self, owners: &[Option<usize>], writer: &mut Writer) -> Mask {
+        match self.mask() {
+            Mask::Known { .. } => Mask::known(owners.len() as u32, |element| owners[element].is_some()),
+            Mask::Dynamic(active) => {
+                let picks: Vec<_> = owners.iter().map(|owner| owner.or(Some(active.ty.lanes as usize))).collect();
+                Mask::Dynamic(writer.shuffle(active, &active.ty.constant(0), &picks))
+            }
+        }
+    }
+
+    /// Splits the cluster into records: runs of at most `longest` neighbouring fields. A field may repeat.
+    pub fn records(&self, longest: usize) -> Vec<Vec<&'r Request>> {
+        let mut records: Vec<Vec<&Request>> = Vec::new();
+        for &request in &self.requests {
+            let continues = |record: &&mut Vec<&Request>| {
+                request.constant - record[record.len() - 1].constant <= self.size
+                    && request.constant - record[0].constant < longest as i64 * self.size
+            };
+            match records.last_mut().filter(continues) {
+                Some(record) => record.push(request),
+                None => records.push(vec![request]),
+            }
+        }
+        records
+    }
+}

@@ -1,0 +1,135 @@
+//! Element-wise operations, on scalars and vectors alike.
+
+use super::Emitter;
+use super::arena::Arena;
+use super::writer::{Reg, Ty, Writer};
+use crate::ir::*;
+
+/// LLVM spells most operations as our names in lower case.
+pub fn mnemonic(op: impl std::fmt::Debug) -> String {
+    format!("{op:?}").to_lowercase()
+}
+
+impl Emitter<'_> {
+    pub(super) fn operation(&mut self, Instruction { op, ty, operands, .. }: &Instruction, inputs: &[Reg]) -> Reg {
+        let (writer, a) = (&mut self.writer, &inputs[0]);
+        let ty = a.ty.with(*ty);
+        match *op {
+            Op::Offset => writer.binary("add", a, &inputs[1]),
+            Op::Int(op) if op.is_division() => writer.divide(op, a, &inputs[1], self.defs.as_constant(operands[1])),
+            Op::Int(op) => writer.integer(op, a, &inputs[1]),
+            Op::Compare(predicate) => writer.compare(&mnemonic(predicate), a, &inputs[1]),
+            Op::FloatCompare(predicate) => writer.compare(predicate, a, &inputs[1]),
+            Op::Float(FloatOp::FNeg) => writer.pure(ty, format!("fneg {a}")),
+            Op::Float(op) => writer.binary(&mnemonic(op), a, &inputs[1]),
+            Op::Cast(cast) => writer.cast(&mnemonic(cast), a, ty),
+            Op::Select => writer.select(a, &inputs[1], &inputs[2]),
+            // The flag keeps the result defined for every input.
+            Op::Intrinsic(name @ ("abs" | "ctlz" | "cttz")) => {
+                writer.intrinsic(ty, name, &[a.clone(), Ty::scalar(Type::I1).constant(0)])
+            }
+            Op::Intrinsic(name) => writer.intrinsic(ty, name, inputs),
+            Op::Estimate(estimate) => self.estimate(estimate, a),
+            Op::AddressSpace => self.address_space(a, &inputs[1]),
+            _ => unreachable!("{op:?} is not element-wise"),
+        }
+    }
+
+    /// Always the instruction for a whole register, so that every width gives the same bits.
+    fn estimate(&mut self, estimate: Estimate, x: &Reg) -> Reg {
+        let target = self.scheduler.options.target;
+        let (native, lanes) = (target.lanes() as usize, x.ty.lanes as usize);
+        let pieces = (0..lanes).step_by(native).map(|first| {
+            let piece = self.writer.rearrange(x, native as u32, |lane| Some((first + lane).min(lanes - 1)));
+            let (name, extra) = target.estimate_intrinsic(&mnemonic(estimate));
+            self.writer.pure(piece.ty, format!("call {} @llvm.{name}({piece}{extra})", piece.ty))
+        });
+        let pieces: Vec<_> = pieces.collect();
+        self.writer.permute(&pieces, &(0..lanes).map(|lane| Some((lane / native, lane % native))).collect::<Vec<_>>())
+    }
+
+    /// The numbers are the SPIR address spaces.
+    fn address_space(&mut self, address: &Reg, local_argument_bytes: &Reg) -> Reg {
+        let (writer, space) = (&mut self.writer, address.ty.with(Type::I32));
+        let start = writer.cast("ptrtoint", &Arena::start(), Ty::scalar(Type::I64));
+        let start = writer.splat(&start, address.ty.lanes);
+        let offset = writer.binary("sub", address, &start);
+        let end = writer.cast("zext", local_argument_bytes, address.ty);
+        let end = writer.with_constant("add", &end, self.arena.bytes as i64);
+        let in_arena = writer.compare("ule", &offset, &end);
+        let is_private = writer.compare("ult", &offset, &offset.ty.constant(self.arena.local_start as i64));
+        let shared = writer.select(&in_arena, &space.constant(3), &space.constant(1));
+        writer.select(&is_private, &space.constant(0), &shared)
+    }
+}
+
+impl Writer {
+    /// Any integer operation but division.
+    pub fn integer(&mut self, op: IntOp, a: &Reg, b: &Reg) -> Reg {
+        match op {
+            IntOp::UMin | IntOp::UMax | IntOp::SMin | IntOp::SMax => {
+                self.intrinsic(a.ty, &mnemonic(op), &[a.clone(), b.clone()])
+            }
+            _ => self.binary(&mnemonic(op), a, b),
+        }
+    }
+
+    /// A division or remainder that never traps. `divisor` may be a scalar for a vector `dividend`.
+    pub fn divide(&mut self, op: IntOp, dividend: &Reg, divisor: &Reg, constant: Option<i64>) -> Reg {
+        let ty = dividend.ty;
+        if let Some(constant) = constant.filter(|constant| !matches!(constant, 0 | -1)) {
+            return self.with_constant(&mnemonic(op), dividend, constant);
+        }
+        let (dividend, divisor) = (self.freeze(dividend), self.freeze(divisor));
+        let is_zero = self.compare("eq", &divisor, &divisor.ty.constant(0));
+        let divisor = self.select(&is_zero, &divisor.ty.constant(1), &divisor);
+        if ty.lanes == 1 || ty.element() == Type::I64 {
+            let mut divisor = self.splat(&divisor, ty.lanes);
+            if op.is_signed() {
+                let lowest = self.compare("eq", &dividend, &ty.constant(1 << (ty.element().bits() - 1)));
+                let negates = self.compare("eq", &divisor, &ty.constant(-1));
+                let overflows = self.binary("and", &lowest, &negates);
+                divisor = self.select(&overflows, &ty.constant(1), &divisor);
+            }
+            return self.binary(&mnemonic(op), &dividend, &divisor);
+        }
+        let quotient = if op.is_signed() {
+            let not_poison = Ty::scalar(Type::I1).constant(0);
+            let [top, bottom] =
+                [&dividend, &divisor].map(|x| self.intrinsic(x.ty, "abs", &[x.clone(), not_poison.clone()]));
+            let magnitude = self.float_quotient(&top, &bottom);
+            let divisor = self.splat(&divisor, ty.lanes);
+            let signs = self.binary("xor", &dividend, &divisor);
+            let negative = self.compare("slt", &signs, &ty.constant(0));
+            let negated = self.binary("sub", &ty.constant(0), &magnitude);
+            self.select(&negative, &negated, &magnitude)
+        } else {
+            self.float_quotient(&dividend, &divisor)
+        };
+        if matches!(op, IntOp::UDiv | IntOp::SDiv) {
+            return quotient;
+        }
+        let divisor = self.splat(&divisor, ty.lanes);
+        let whole = self.binary("mul", &quotient, &divisor);
+        self.binary("sub", &dividend, &whole)
+    }
+
+    /// An exact unsigned quotient. `(a + 0.5) / b` is at least `0.5 / b` from an integer, which the float's spare
+    /// bits cover even when a reciprocal is used.
+    fn float_quotient(&mut self, dividend: &Reg, divisor: &Reg) -> Reg {
+        let (float, half, one) = match dividend.ty.element() {
+            Type::I32 => (Type::F64, 0.5f64.to_bits() as i64, 1f64.to_bits() as i64),
+            _ => (Type::F32, 0.5f32.to_bits().into(), 1f32.to_bits().into()),
+        };
+        let [top, bottom] = [dividend, divisor].map(|x| self.cast("uitofp", x, x.ty.with(float)));
+        let top = self.with_constant("fadd", &top, half);
+        let quotient = if bottom.ty.lanes == 1 {
+            let reciprocal = self.binary("fdiv", &bottom.ty.constant(one), &bottom);
+            let reciprocal = self.splat(&reciprocal, top.ty.lanes);
+            self.binary("fmul", &top, &reciprocal)
+        } else {
+            self.binary("fdiv", &top, &bottom)
+        };
+        self.cast("fptoui", &quotient, dividend.ty)
+    }
+}

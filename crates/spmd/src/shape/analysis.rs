@@ -1,0 +1,253 @@
+//! Finds the shape of every value in a block, and the labels at which some lanes may wait for others.
+//!
+//! The analysis starts from the most regular shapes and weakens them until nothing changes.
+
+use super::rules::{Operands, result_zeros};
+use super::*;
+use crate::ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Halving a loop counter loses one zero bit on each round; after this many rounds they all go at once.
+const PATIENT_ROUNDS: u32 = 3;
+
+/// What is known of the work-items that run a block together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Setting {
+    pub gang: Gang,
+    /// The zero low bits of the first lane's column and row. `None` asks only what a whole group agrees on.
+    pub origin_zeros: Option<[u32; 2]>,
+    /// Assume the usual shapes, and record a [`Guard`] for each.
+    pub speculate: bool,
+}
+
+impl Setting {
+    pub const WHOLE_GROUP: Self = Self { gang: Gang::single(2), origin_zeros: None, speculate: false };
+    pub const SCALAR: Self = Self { gang: Gang::SCALAR, origin_zeros: Some([0, 0]), speculate: false };
+}
+
+pub struct Shapes {
+    pub setting: Setting,
+    values: FxHashMap<Value, (Shape, Rule)>,
+    masked: FxHashSet<Label>,
+    blended: FxHashSet<Label>,
+    pub guards: Vec<Guard>,
+}
+
+impl Shapes {
+    /// Values from outside the block are uniform. `Items` blocks inside it are passed over.
+    pub fn analyse(defs: &Definitions, block: &Block, setting: Setting) -> Self {
+        let shapes = Self {
+            setting,
+            values: FxHashMap::default(),
+            masked: FxHashSet::default(),
+            blended: FxHashSet::default(),
+            guards: Vec::new(),
+        };
+        let mut analysis = Analysis {
+            defs,
+            shapes,
+            enclosing: Vec::new(),
+            jumps: FxHashMap::default(),
+            unhoistable: FxHashSet::default(),
+            changed: true,
+            round: 0,
+        };
+        block.body.walk(&mut |region| {
+            if let Exit::Jump(label, _) = region.exit {
+                *analysis.jumps.entry(label).or_default() += 1;
+            }
+        });
+        while std::mem::take(&mut analysis.changed) {
+            analysis.round += 1;
+            analysis.shapes.guards.clear();
+            analysis.inside(block, false);
+        }
+        analysis.shapes
+    }
+
+    /// The shape of a value that the block defines or uses.
+    pub fn of(&self, value: Value) -> &Shape {
+        &self.values[&value].0
+    }
+
+    pub fn get(&self, value: Value) -> Option<&Shape> {
+        self.values.get(&value).map(|(shape, _)| shape)
+    }
+
+    /// The label's parameters take their lanes from several jumps.
+    pub fn is_blended(&self, label: Label) -> bool {
+        self.blended.contains(&label)
+    }
+
+    pub fn rule(&self, value: Value) -> Rule {
+        self.values[&value].1
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.values.get(&value).is_none_or(|(shape, _)| shape.is_uniform())
+    }
+
+    /// Lanes may reach this label at different times.
+    pub fn is_masked(&self, label: Label) -> bool {
+        self.masked.contains(&label)
+    }
+}
+
+enum Construct<'a> {
+    DivergentIf,
+    Labelled { block: &'a Block, is_loop: bool },
+}
+
+struct Analysis<'a> {
+    defs: &'a Definitions,
+    shapes: Shapes,
+    enclosing: Vec<Construct<'a>>,
+    jumps: FxHashMap<Label, u32>,
+    /// The values that cannot be computed before the gang starts.
+    unhoistable: FxHashSet<Value>,
+    changed: bool,
+    round: u32,
+}
+
+impl<'a> Analysis<'a> {
+    fn shape(&mut self, value: Value) -> Shape {
+        let (defs, setting) = (self.defs, self.shapes.setting);
+        self.shapes.values.entry(value).or_insert_with(|| (given_shape(defs, value, setting), Rule::Bases)).0.clone()
+    }
+
+    fn inside(&mut self, block: &'a Block, is_loop: bool) {
+        self.unhoistable.extend(&block.params);
+        self.enclosing.push(Construct::Labelled { block, is_loop });
+        self.region(&block.body);
+        self.enclosing.pop();
+    }
+
+    fn region(&mut self, region: &'a Region) {
+        for statement in &region.statements {
+            match statement {
+                Statement::Do(value) => self.instruction(*value),
+                Statement::Block(block) => self.inside(block, false),
+                Statement::Items(_) => {}
+            }
+        }
+        match &region.exit {
+            Exit::Jump(label, arguments) => self.jump(*label, arguments),
+            Exit::If(condition, then, otherwise) => {
+                let depth = self.enclosing.len();
+                if !self.shape(*condition).is_uniform() {
+                    self.enclosing.push(Construct::DivergentIf);
+                }
+                self.region(then);
+                self.region(otherwise);
+                self.enclosing.truncate(depth);
+            }
+            Exit::Loop(block, arguments) => {
+                self.pass(&block.params, arguments, false);
+                self.inside(block, true);
+            }
+        }
+    }
+
+    fn jump(&mut self, label: Label, arguments: &[Value]) {
+        let (mut waiting, mut leaves_masked_loop) = (false, false);
+        for construct in self.enclosing.iter().rev() {
+            let &Construct::Labelled { block, is_loop } = construct else {
+                waiting = true;
+                continue;
+            };
+            if waiting {
+                self.changed |= self.shapes.masked.insert(block.label);
+            }
+            waiting = self.shapes.is_masked(block.label);
+            if block.label == label {
+                let blended = waiting && !is_loop && (leaves_masked_loop || self.jumps[&label] > 1);
+                self.shapes.blended.extend(blended.then_some(label));
+                return self.pass(&block.params, arguments, blended);
+            }
+            leaves_masked_loop |= waiting && is_loop;
+        }
+        unreachable!("a jump's label encloses it");
+    }
+
+    fn pass(&mut self, params: &[Value], arguments: &[Value], blended: bool) {
+        let gang = self.shapes.setting.gang;
+        for (&param, &argument) in params.iter().zip(arguments) {
+            let mut given = self.shape(argument);
+            if blended {
+                given = Shape::vectors(gang, Classes::by(gang.parts(), |part| part), given.guess(gang));
+            }
+            let old = self.shapes.values.get(&param).map(|(shape, _)| shape);
+            let mut new = old.unwrap_or(&given).join(&given, self.defs[param].ty, gang);
+            if old != Some(&new) {
+                if let (Shape::Offsets(offsets), true) = (&mut new, self.round > PATIENT_ROUNDS) {
+                    offsets.zeros = 0;
+                }
+                self.changed |= old.is_some();
+                self.shapes.values.insert(param, (new, Rule::FirstLane));
+            }
+        }
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let (instruction, setting) = (&self.defs[value], self.shapes.setting);
+        let shapes: smallvec::SmallVec<[Shape; 4]> =
+            instruction.operands.iter().map(|&operand| self.shape(operand)).collect();
+        let source = instruction.operands.first().map_or(Type::Void, |&operand| self.defs[operand].ty);
+        let operands = Operands { gang: setting.gang, instruction, source, shapes: &shapes };
+        let hoistable =
+            instruction.op.is_pure() && !instruction.operands.iter().any(|operand| self.unhoistable.contains(operand));
+        if !hoistable {
+            self.unhoistable.insert(value);
+        }
+        let whole_group = setting.origin_zeros.is_none();
+        let varying = || (Shape::varying(setting.gang), Rule::FirstLane);
+        let per_part =
+            || (Shape::scalars(setting.gang, Classes::by(setting.gang.parts(), |part| part), 0), Rule::FirstLane);
+        let result = match &instruction.op {
+            Op::Load(access) if whole_group && !access.is_plain() => varying(),
+            Op::Ballot | Op::Shuffle | Op::Fold(..) if whole_group => varying(),
+            Op::Ballot => per_part(),
+            Op::Shuffle if shapes[1].is_flat(setting.gang) => per_part(),
+            Op::Fold(_, Span::Cluster(lanes)) if *lanes >= setting.gang.width => per_part(),
+            Op::Atomic(..) | Op::CompareExchange(_) | Op::HostCall | Op::Clock | Op::Shuffle | Op::Fold(..) => {
+                varying()
+            }
+            _ if instruction.ty == Type::Void => return,
+            _ => {
+                let exact = operands.exact();
+                let is_regular = exact.as_ref().is_some_and(|(shape, _)| shape.classes().is_shared());
+                match (setting.speculate && hoistable && !is_regular).then(|| operands.speculate()).flatten() {
+                    Some((shape, rule, stepping)) => {
+                        self.shapes.guards.push(Guard { value, stepping });
+                        (shape, rule)
+                    }
+                    None => exact.unwrap_or_else(|| (operands.vector(), Rule::FirstLane)),
+                }
+            }
+        };
+        self.shapes.values.insert(value, result);
+    }
+}
+
+/// The shape of a leaf, or of a value from outside the block.
+fn given_shape(defs: &Definitions, value: Value, Setting { gang, origin_zeros, .. }: Setting) -> Shape {
+    let (ty, lanes, span) = (defs[value].ty, 0..gang.lanes() as i64, i64::from(gang.span()));
+    let shared = Classes::default();
+    Shape::Offsets(match (&defs[value].op, origin_zeros) {
+        (Op::Const(bits), _) => Offsets::new(ty, shared, lanes.map(|_| *bits), NO_BASE),
+        (Op::Item(_) | Op::Lane, None) => return Shape::varying(gang),
+        (Op::Item(0), Some([zeros, _])) => Offsets::new(ty, shared, lanes.map(|lane| lane % span), zeros),
+        (Op::Item(_), Some([_, zeros])) => Offsets::new(ty, shared, lanes.map(|lane| lane / span), zeros),
+        (Op::Lane, _) => Offsets::new(ty, shared, lanes, NO_BASE),
+        _ => return Shape::scalars(gang, shared, known_zeros(defs, value, 6).min(ty.bits() - 1)),
+    })
+}
+
+fn known_zeros(defs: &Definitions, value: Value, depth: u32) -> u32 {
+    let Instruction { op, operands, .. } = &defs[value];
+    let of = |operand: usize| if depth == 0 { 0 } else { known_zeros(defs, operands[operand], depth - 1) };
+    match (op, operands.get(1).and_then(|&second| defs.as_constant(second))) {
+        (Op::Int(IntOp::Shl), Some(shift @ 0..64)) => of(0) + shift as u32,
+        _ => result_zeros(op, of),
+    }
+}
