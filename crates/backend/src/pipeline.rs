@@ -1,0 +1,79 @@
+//! The LLVM passes that run before lifting and after widening.
+
+use crate::{Error, raw};
+use weft_llvm::sys::LLVMOpcode;
+use weft_llvm::{Module, TargetMachine, Value};
+
+/// The unrolling thresholds are for `O2` and `O3`, in instructions after unrolling.
+pub const LLVM_OPTIONS: [&std::ffi::CStr; 4] = [
+    c"-unroll-threshold-default=900",
+    c"-unroll-threshold-aggressive=6000",
+    c"-unroll-max-iteration-count-to-analyze=0",
+    c"-pragma-unroll-threshold=8000",
+];
+
+const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+const FULL_UNROLL: &str = "no-partial;no-runtime;no-peeling;no-upperbound";
+
+/// Inlines everything into `keep`.
+pub fn inline(module: &Module, keep: &str) -> Result<(), Error> {
+    raw::prepare_to_inline(module, keep, true);
+    Ok(module.run_passes("globaldce,always-inline,globaldce", None)?)
+}
+
+/// Promotes variables, and drops the branches that known arguments decide.
+pub fn tidy(module: &Module) -> Result<(), Error> {
+    let passes = "lower-expect,lower-constant-intrinsics,sroa,infer-address-spaces,early-cse,simplifycfg";
+    Ok(module.run_passes(&format!("function({passes}),globaldce"), None)?)
+}
+
+pub fn simplify(module: &Module) -> Result<(), Error> {
+    let passes = format!("scalarizer<load-store>,early-cse,{COMBINE},simplifycfg,sroa,early-cse<memssa>");
+    Ok(module.run_passes(&format!("function({passes})"), None)?)
+}
+
+/// Unrolls short loops, so that their strides and bounds become constants, and long ones if that may put a private
+/// array into registers.
+pub fn optimise(module: &Module, function: Value) -> Result<(), Error> {
+    let clean = format!("sroa,{COMBINE},simplifycfg");
+    let short = format!("loop-unroll<O2;{FULL_UNROLL};full-unroll-max=16>,{clean}");
+    module.run_passes(&format!("function(loop-mssa(loop-rotate,licm),simplifycfg,{COMBINE},{short},{short})"), None)?;
+    if function.instructions().any(|instruction| instruction.opcode() == Some(LLVMOpcode::LLVMAlloca)) {
+        module.run_passes(&format!("function(loop-unroll<O3;{FULL_UNROLL};full-unroll-max=128>,{clean})"), None)?;
+    }
+    let last = format!("gvn<no-pre;no-load-pre>,correlated-propagation,loop-mssa(licm),dse,adce,{COMBINE},simplifycfg");
+    Ok(module.run_passes(&format!("function({last})"), None)?)
+}
+
+/// Unrolls the loops that [`raw::request_unrolling`] marked.
+pub fn unroll_marked(module: &Module) -> Result<(), Error> {
+    let unroll = "loop-unroll<O1;no-partial;no-runtime;no-peeling;no-upperbound;full-unroll-max=0>";
+    Ok(module.run_passes(&format!("function({unroll},{COMBINE},simplifycfg,early-cse)"), None)?)
+}
+
+/// Gives control flow the form that lifting requires.
+pub fn canonicalise(module: &Module) -> Result<(), Error> {
+    Ok(module.run_passes("function(lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,lcssa)", None)?)
+}
+
+/// How much to do to widened code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Polish {
+    Quick,
+    Tuned,
+    /// Work-items run singly, so LLVM may find vectors inside one.
+    Scalar,
+}
+
+pub fn polish(module: &Module, machine: &TargetMachine, polish: Polish) -> Result<(), Error> {
+    let basic = format!("sroa,lower-expect,early-cse<memssa>,simplifycfg,{COMBINE}");
+    let tuned = format!("{basic},loop-mssa(licm,loop-deletion),early-cse<memssa>,dse,simplifycfg");
+    let passes = match polish {
+        Polish::Quick => format!("{basic},simplifycfg"),
+        Polish::Tuned => tuned,
+        Polish::Scalar => format!(
+            "{tuned},loop(loop-rotate,indvars),loop-vectorize,slp-vectorizer,vector-combine,{COMBINE},simplifycfg"
+        ),
+    };
+    Ok(module.run_passes(&format!("always-inline,function({passes})"), Some(machine))?)
+}

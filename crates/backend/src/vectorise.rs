@@ -1,0 +1,165 @@
+//! Takes a kernel from the front end's LLVM IR to the text of a vectorised module.
+
+use crate::layout::{Layout, Needs};
+use crate::lift::{Lifted, lift};
+use crate::wrapper::{WRAPPED, WRAPPER, wrap};
+use crate::{Emit, Error, Options, Remark, constants, driver, geometry, machine, pipeline, raw};
+use weft_abi::kernel::KernelInfo;
+use weft_abi::variant::{Effort, Unit, Variant, VariantInfo};
+use weft_llvm::Module;
+use weft_spmd::ir::Root;
+use weft_spmd::{PRIVATE_BYTES_LIMIT, Strategy, Target, passes};
+
+/// Write-only buffers bypass the cache when a launch touches at least 2 to the power of this many bytes.
+const STREAMING_FOOTPRINT_LOG2: u8 = 26;
+/// A gang's private arrays should not outgrow the second-level cache.
+const GANG_PRIVATE_BYTES: u64 = 512 << 10;
+
+pub struct Vectorised {
+    pub llvm: String,
+    pub width: u32,
+    pub info: VariantInfo,
+    pub remarks: Vec<Remark>,
+    pub listing: Option<String>,
+}
+
+fn link_text(module: &Module, text: &str) -> Result<(), Error> {
+    let other = Module::parse_text(module.context(), text)?;
+    raw::match_target(&other, module);
+    Ok(module.link(other)?)
+}
+
+/// A kernel inlined into its wrapper, with its ids still undefined.
+struct Inlined<'a> {
+    module: Module,
+    parameters: Vec<Root>,
+    variant: &'a Variant,
+    target: Target,
+}
+
+impl<'a> Inlined<'a> {
+    fn new(program: &Module, kernel: &KernelInfo, variant: &'a Variant, options: &Options) -> Result<Self, Error> {
+        let module = program.clone();
+        let function = module.function(&kernel.name).ok_or_else(|| format!("there is no kernel '{}'", kernel.name))?;
+        function.set_name(WRAPPED);
+        let (wrapper, parameters) = wrap(function, kernel, variant);
+        link_text(&module, &(wrapper + &geometry::target_primitives(options.isa, kernel.sub_group_size())))?;
+        if options.isa < weft_abi::variant::Isa::Avx2 {
+            raw::unfuse(&module);
+        }
+        pipeline::inline(&module, WRAPPER)?;
+        pipeline::tidy(&module)?;
+        Ok(Self { module, parameters, variant, target: machine::target(options.isa) })
+    }
+
+    /// The lifted function, and the module that owns its constants.
+    fn lift(&self, layout: Layout, width: u32) -> Result<(Lifted, Module), Error> {
+        let module = self.module.clone();
+        link_text(&module, &geometry::range_primitives(layout, self.variant))?;
+        pipeline::inline(&module, WRAPPER)?;
+        pipeline::simplify(&module)?;
+        let function = module.function(WRAPPER).expect("the wrapper is kept");
+        if self.variant.effort != Effort::Quick {
+            pipeline::optimise(&module, function)?;
+        }
+        let items = layout.extent(self.variant).into_iter().map(u64::from).product();
+        let lift = || {
+            pipeline::canonicalise(&module)?;
+            let mut lifted = lift(function, module.data_layout(), &self.parameters, items)?;
+            weft_spmd::prepare(&mut lifted.function);
+            Ok::<_, Error>(lifted)
+        };
+        let mut lifted = lift()?;
+        if self.variant.effort != Effort::Quick && width > 1 {
+            let walks = weft_spmd::row_walking_loops(&lifted.function, width, self.target.vector_bytes);
+            for &(label, latch) in &lifted.loops {
+                if let Some(&(_, count)) = walks.iter().find(|&&(walk, _)| walk == label) {
+                    raw::request_unrolling(&module, latch, count);
+                }
+            }
+            if !walks.is_empty() {
+                pipeline::unroll_marked(&module)?;
+                lifted = lift()?;
+            }
+        }
+        Ok((lifted, module))
+    }
+}
+
+pub fn vectorise(
+    program: &Module,
+    kernel: &KernelInfo,
+    variant: &Variant,
+    options: &Options,
+) -> Result<Vectorised, Error> {
+    let inlined = Inlined::new(program, kernel, variant, options)?;
+    let mut needs = Needs::of(&inlined.module, kernel);
+    let mut width =
+        if needs.sub_groups { kernel.sub_group_size() } else { options.width.unwrap_or(options.isa.lanes()) };
+    let mut layout = Layout::choose(needs, variant, width)?;
+    let (mut lifted, mut _owner) = inlined.lift(layout, width)?;
+    let spins = !passes::spinning_loops(&lifted.function).is_empty();
+    if spins && matches!(layout, Layout::Tiles { .. }) {
+        if kernel.sees_groups {
+            needs.together = true;
+            layout = Layout::choose(needs, variant, width)?;
+            (lifted, _owner) = inlined.lift(layout, width)?;
+        } else {
+            // No work-item can count on a neighbour, so it is enough that each finishes before the next starts.
+            width = 1;
+        }
+    }
+
+    let (schedule, footprint_log2) = match variant.effort {
+        Effort::Quick => (None, 0),
+        Effort::Tuned { schedule, footprint_log2 } => (Some(schedule), footprint_log2),
+    };
+    let (extent, private_bytes) = (layout.extent(variant), weft_spmd::private_bytes(&lifted.function).max(1));
+    let may_narrow = !needs.sub_groups;
+    if may_narrow {
+        width = width.min(extent[0].next_power_of_two());
+        while width > 1 && private_bytes * u64::from(width) > PRIVATE_BYTES_LIMIT / 16 {
+            width /= 2;
+        }
+    }
+    let most_parts = (GANG_PRIVATE_BYTES / (private_bytes * u64::from(width))).clamp(1, 16) as u32;
+    let mut candidates = vec![(width, Strategy::Modelled { most_parts })];
+    if width > 1 {
+        candidates.extend(
+            [4, 1]
+                .into_iter()
+                .filter(|&parts| parts < most_parts)
+                .map(|most_parts| (width, Strategy::Modelled { most_parts })),
+        );
+        candidates.extend((may_narrow && options.width.is_none()).then_some((1, Strategy::Plain)));
+    }
+    let (width, strategy) =
+        schedule.map_or((width, Strategy::Plain), |schedule| candidates[usize::from(schedule) % candidates.len()]);
+
+    let spmd = weft_spmd::Options {
+        target: inlined.target,
+        width,
+        domain: layout.domain(variant, width),
+        tile_extent: extent,
+        strategy,
+        stream: footprint_log2 >= STREAMING_FOOTPRINT_LOG2,
+    };
+    weft_spmd::split(&mut lifted.function, &spmd).map_err(Error::PrivateMemory)?;
+    let listing = (options.emit == Some(Emit::Spmd)).then(|| lifted.function.to_string());
+    let output = weft_spmd::widen(&lifted.function, &spmd);
+
+    let (unit, mut granule) = (if spmd.domain.is_some() { Unit::Groups } else { Unit::Items }, [1; 3]);
+    if let Layout::Tiles { axes } = layout {
+        (granule[axes[0]], granule[axes[1]]) = (output.granule[0], output.granule[1]);
+    }
+    let info = VariantInfo {
+        unit,
+        granule,
+        scratch_bytes: output.scratch_bytes,
+        ordered: spins,
+        schedules: candidates.len() as u8,
+    };
+    let entry = driver::entry_point(layout, variant, output.streams, &machine::attributes(options.isa));
+    let llvm = output.llvm + &entry + &constants::define(lifted.constants)?;
+    Ok(Vectorised { llvm, width, info, remarks: output.remarks, listing })
+}
