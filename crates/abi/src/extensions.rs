@@ -38,7 +38,7 @@ const fn language(name: &'static str) -> Extension {
 }
 
 pub const EXTENSIONS: &[Extension] = &[
-    row("cl_khr_icd", Scope::Platform),
+    Extension { version: version(2, 0, 0), ..row("cl_khr_icd", Scope::Platform) },
     row("cl_khr_extended_versioning", Scope::Platform),
     api("cl_khr_create_command_queue"),
     api("cl_khr_device_uuid"),

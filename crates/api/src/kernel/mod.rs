@@ -1,0 +1,186 @@
+//! Kernel objects and their arguments.
+
+pub mod info;
+pub mod launch;
+
+use std::sync::{Arc, Mutex};
+
+use opencl_sys::*;
+use weft_abi::kernel::{Access, Argument, ArgumentKind};
+use weft_entry::entry;
+use weft_runtime::{KernelCode, lock};
+
+use crate::context::Context;
+use crate::ffi::{Bytes, Handle, Kind, Object, Result, Sink, Tag, Text, ensure, error};
+use crate::image::sampler::Sampler;
+use crate::memory::{Memory, Shape};
+use crate::program::{Built, Program};
+
+pub struct Kernel {
+    program: Arc<Object<Program>>,
+    /// Keeps the program from being built again.
+    built: Arc<Built>,
+    code: Arc<KernelCode>,
+    /// Hosts do launch one kernel from several threads, whatever the specification says.
+    pub arguments: Mutex<weft_runtime::Kernel>,
+}
+
+impl Kind for Kernel {
+    const TAG: Tag = Tag::Kernel;
+    const INVALID: (cl_int, &str) = (CL_INVALID_KERNEL, "kernel");
+
+    fn context_of(object: &Object<Self>) -> Option<&Object<Context>> {
+        Some(object.context())
+    }
+}
+
+impl Kernel {
+    fn new(program: &Object<Program>, built: &Arc<Built>, code: &Arc<KernelCode>) -> Arc<Object<Self>> {
+        let arguments = Mutex::new(weft_runtime::Kernel::new(code.clone()));
+        Object::new(Self { program: program.share(), built: built.clone(), code: code.clone(), arguments })
+    }
+
+    pub fn context(&self) -> &Object<Context> {
+        &self.program.context
+    }
+
+    fn argument(&self, index: cl_uint) -> Result<&Argument> {
+        let (name, all) = (&self.code.info().name, &self.code.info().arguments);
+        let missing = || error!(CL_INVALID_ARG_INDEX, "there is no argument {index}: {name} takes {}", all.len());
+        all.get(index as usize).ok_or_else(missing)
+    }
+
+    /// Sets an argument in `state`, which is this kernel's or a copy of it.
+    pub fn set_argument(&self, state: &mut weft_runtime::Kernel, index: cl_uint, value: Bytes) -> Result<()> {
+        let (argument, index) = (self.argument(index)?, index as usize);
+        let (name, size) = (&argument.name, value.size);
+        let expected = match argument.kind {
+            ArgumentKind::Value { size } => size as usize,
+            ArgumentKind::Local => size.max(1),
+            _ => size_of::<usize>(),
+        };
+        ensure!(size == expected, CL_INVALID_ARG_SIZE, "argument {index} ({name}) takes {expected} bytes, not {size}");
+        match argument.kind {
+            ArgumentKind::Value { .. } => {
+                let missing = || error!(CL_INVALID_ARG_VALUE, "the value of argument {index} ({name}) is null");
+                state.set_value(index, value.optional().ok_or_else(missing)?);
+            }
+            ArgumentKind::Local => {
+                ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "argument {index} ({name}) is local and takes no value");
+                state.set_local(index, size as u64);
+            }
+            ArgumentKind::Global | ArgumentKind::Constant if value.handle::<Memory>().is_null() => {
+                state.set_address(index, 0, None);
+            }
+            ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Pipe | ArgumentKind::Image(_) => {
+                self.set_memory(state, index, argument, value.handle().get(name)?)?;
+            }
+            ArgumentKind::Sampler => {
+                let sampler = value.handle::<Sampler>().get(name)?;
+                self.context().check_same(&sampler.context, name)?;
+                state.set_value(index, &sampler.bits().to_le_bytes());
+            }
+            ArgumentKind::Queue => return Err(error!(CL_INVALID_DEVICE_QUEUE, "{name} is not an on-device queue")),
+        }
+        Ok(())
+    }
+
+    fn set_memory(
+        &self,
+        state: &mut weft_runtime::Kernel,
+        index: usize,
+        Argument { kind, name, type_name, access, .. }: &Argument,
+        memory: &Object<Memory>,
+    ) -> Result<()> {
+        self.context().check_same(&memory.context, name)?;
+        match (kind, &memory.shape) {
+            (ArgumentKind::Global | ArgumentKind::Constant, Shape::Buffer) | (ArgumentKind::Pipe, Shape::Pipe(_)) => {
+                state.set_address(index, memory.address, Some(memory.binding()));
+            }
+            (ArgumentKind::Image(kind), Shape::Image(image)) if *kind == image.kind => {
+                let is_allowed = match access {
+                    Access::ReadOnly => memory.flags.kernel_reads(),
+                    Access::WriteOnly => memory.flags.kernel_writes(),
+                    Access::ReadWrite | Access::None => true,
+                };
+                ensure!(is_allowed, CL_INVALID_ARG_VALUE, "the image's flags forbid {access:?} access as {name}");
+                state.set_image(index, image.view(memory.address), memory.binding());
+            }
+            _ => {
+                return Err(error!(CL_INVALID_MEM_OBJECT, "this memory object cannot be passed as {type_name} {name}"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_pointer(&self, state: &mut weft_runtime::Kernel, index: cl_uint, address: usize) -> Result<()> {
+        let Argument { kind, name, .. } = self.argument(index)?;
+        let is_pointer = matches!(kind, ArgumentKind::Global | ArgumentKind::Constant);
+        ensure!(is_pointer, CL_INVALID_ARG_VALUE, "argument {index} ({name}) is not a global or constant pointer");
+        state.set_address(index as usize, address, self.context().allocations.binding(address));
+        Ok(())
+    }
+}
+
+pub fn set_exec_info(state: &mut weft_runtime::Kernel, name: cl_kernel_exec_info, value: Bytes) -> Result<()> {
+    let size = value.size;
+    let is_valid = match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => size.is_multiple_of(size_of::<usize>()),
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => size == size_of::<cl_bool>(),
+        _ => return Err(error!(CL_INVALID_VALUE, "param_name {name:#x} is not supported")),
+    };
+    ensure!(is_valid, CL_INVALID_VALUE, "param_value_size {size} is not valid for {name:#x}");
+    ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
+    // Every address is valid in a kernel, so the value matters only for what may alias.
+    state.allow_indirect_access();
+    Ok(())
+}
+
+#[entry]
+fn clCreateKernel(program: &Object<Program>, name: Text) -> Result<Arc<Object<Kernel>>> {
+    let (built, name) = (program.executable()?, name.get("kernel_name")?);
+    let code = built.kernels.iter().find(|code| code.info().name.as_bytes() == name);
+    let code = code.ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "there is no kernel {}", name.escape_ascii()))?;
+    Ok(Kernel::new(program, &built, code))
+}
+
+#[entry]
+fn clCreateKernelsInProgram(program: &Object<Program>, kernels: Sink<Handle<Kernel>>) -> Result<()> {
+    let built = program.executable()?;
+    kernels.check_has_room_for(built.kernels.len())?;
+    kernels.fill(built.kernels.iter().map(|code| Kernel::new(program, &built, code).hand_out()));
+    Ok(())
+}
+
+#[entry]
+fn clCloneKernel(kernel: &Object<Kernel>) -> Result<Arc<Object<Kernel>>> {
+    let clone = Kernel::new(&kernel.program, &kernel.built, &kernel.code);
+    let arguments = lock(&kernel.arguments).clone();
+    *lock(&clone.arguments) = arguments;
+    Ok(clone)
+}
+
+#[entry]
+fn clRetainKernel(kernel: &Object<Kernel>) -> Result<()> {
+    kernel.retain()
+}
+
+#[entry]
+fn clReleaseKernel(kernel: Handle<Kernel>) -> Result<()> {
+    kernel.release()
+}
+
+#[entry]
+fn clSetKernelArg(kernel: &Object<Kernel>, index: cl_uint, value: Bytes) -> Result<()> {
+    kernel.set_argument(&mut lock(&kernel.arguments), index, value)
+}
+
+#[entry]
+fn clSetKernelArgSVMPointer(kernel: &Object<Kernel>, index: cl_uint, address: usize) -> Result<()> {
+    kernel.set_pointer(&mut lock(&kernel.arguments), index, address)
+}
+
+#[entry]
+fn clSetKernelExecInfo(kernel: &Object<Kernel>, name: cl_kernel_exec_info, value: Bytes) -> Result<()> {
+    set_exec_info(&mut lock(&kernel.arguments), name, value)
+}

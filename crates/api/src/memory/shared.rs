@@ -1,0 +1,79 @@
+//! The allocations of a context that kernels reach by address.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use opencl_sys::*;
+use weft_runtime::memory::{Resource, Resources, Storage};
+use weft_runtime::{Binding, Reach, lock};
+
+use crate::ffi::{Result, ensure, error};
+use crate::limits;
+
+pub struct Allocation {
+    storage: Storage,
+}
+
+impl Resource for Allocation {
+    fn storage(&self) -> Option<&Storage> {
+        Some(&self.storage)
+    }
+}
+
+impl Allocation {
+    pub fn contains(&self, address: usize, size: usize) -> bool {
+        let range = self.storage.range();
+        range.contains(&address) && size <= range.end - address
+    }
+}
+
+/// Whatever the host has not freed goes with the context.
+#[derive(Default)]
+pub struct Allocations(Mutex<BTreeMap<usize, Arc<Allocation>>>);
+
+impl Allocations {
+    pub fn allocate(&self, size: usize, alignment: cl_uint) -> Result<usize> {
+        let limit = limits::max_allocation_bytes();
+        ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size {size} is not from 1 to {limit}");
+        ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is not a power of two");
+        let storage = Storage::new(size, alignment as usize);
+        let storage = storage.ok_or_else(|| error!(CL_OUT_OF_RESOURCES, "the system has no {size} bytes to give"))?;
+        let address = storage.address();
+        lock(&self.0).insert(address, Arc::new(Allocation { storage }));
+        Ok(address)
+    }
+
+    /// The memory goes once the commands that were given it have ended.
+    pub fn free(&self, address: usize) -> Result<()> {
+        let freed = lock(&self.0).remove(&address);
+        ensure!(freed.is_some() || address == 0, CL_INVALID_VALUE, "{address:#x} is not an allocation of this context");
+        Ok(())
+    }
+
+    pub fn containing(&self, address: usize) -> Option<Arc<Allocation>> {
+        let allocations = lock(&self.0);
+        let (_, allocation) = allocations.range(..=address).next_back()?;
+        allocation.contains(address, 0).then(|| allocation.clone())
+    }
+
+    /// What a command on `size` bytes at `address` must keep alive. Any address outside an allocation is the host's.
+    pub fn resources(&self, address: usize, size: usize, label: &str) -> Result<Resources> {
+        ensure!(address != 0, CL_INVALID_VALUE, "{label} is null");
+        let allocation = self.containing(address);
+        let fits = allocation.as_ref().is_none_or(|allocation| allocation.contains(address, size));
+        let fits = fits && address.checked_add(size).is_some();
+        ensure!(fits, CL_INVALID_VALUE, "{size} bytes at {label} run past the end of their allocation");
+        Ok(allocation.into_iter().map(|allocation| allocation as Arc<dyn Resource>).collect())
+    }
+
+    /// How a kernel argument that points to `address` is bound.
+    pub fn binding(&self, address: usize) -> Option<Binding> {
+        (address != 0).then(|| match self.containing(address) {
+            Some(allocation) => {
+                let owner = Arc::downgrade(&allocation);
+                Binding { bytes: allocation.storage.range(), reach: Reach::Anyone, owner: Some(owner) }
+            }
+            None => Binding::SYSTEM,
+        })
+    }
+}

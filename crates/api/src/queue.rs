@@ -1,0 +1,261 @@
+//! Command queues, and the last step of every enqueue.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use opencl_sys::*;
+use weft_entry::entry;
+use weft_runtime::{Action, Fence, Status, Submission, WaitList};
+
+use crate::context::Context;
+use crate::device::Device;
+use crate::event::{Event, check_outcome};
+use crate::ffi::{Handle, Kind, List, Object, Out, Properties, Query, Result, Tag, ensure, error, pairs};
+
+pub const HOST_PROPERTIES: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+pub struct Queue {
+    pub context: Arc<Object<Context>>,
+    pub device: Arc<Object<Device>>,
+    flags: AtomicU64,
+    properties: Vec<u64>,
+    /// In order, then out of order: `clSetCommandQueueProperty` can switch between them.
+    orderings: [weft_runtime::Queue; 2],
+}
+
+impl Kind for Queue {
+    const TAG: Tag = Tag::Queue;
+    const INVALID: (cl_int, &str) = (CL_INVALID_COMMAND_QUEUE, "command queue");
+
+    fn context_of(object: &Object<Self>) -> Option<&Object<Context>> {
+        Some(&object.context)
+    }
+}
+
+/// The last three parameters of an enqueue: what the command waits for, and where its event goes.
+#[derive(Clone, Copy)]
+pub struct Order {
+    waits: List<Handle<Event>>,
+    event: Out<Handle<Event>>,
+    blocking: bool,
+    fence: Fence,
+}
+
+impl Order {
+    /// # Safety
+    /// The arguments must be those of an enqueue.
+    pub unsafe fn from_parts(count: u32, waits: *const Handle<Event>, event: *mut Handle<Event>) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(List::from_parts(count, waits), Out::from_pointer(event)) }
+    }
+
+    fn new(waits: List<Handle<Event>>, event: Out<Handle<Event>>) -> Self {
+        Self { waits, event, blocking: false, fence: Fence::default() }
+    }
+
+    pub fn blocking(self, blocking: cl_bool) -> Self {
+        Self { blocking: blocking != CL_FALSE, ..self }
+    }
+
+    fn marker(self) -> Self {
+        Self { fence: Fence { after_all: self.waits.is_empty(), before_all: false }, ..self }
+    }
+
+    fn barrier(self) -> Self {
+        Self { fence: Fence { after_all: self.waits.is_empty(), before_all: true }, ..self }
+    }
+
+    pub fn waits(&self, context: &Object<Context>) -> Result<WaitList> {
+        let mut waits = WaitList::new();
+        for handle in self.waits.optional("event_wait_list", CL_INVALID_EVENT_WAIT_LIST)? {
+            let event = handle.get("an awaited event").map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
+            context.check_same(event.context(), "an awaited event")?;
+            if event.progress.status() != Status::COMPLETE {
+                waits.push(event.progress.clone());
+            }
+        }
+        Ok(waits)
+    }
+}
+
+impl Queue {
+    fn create(
+        context: &Object<Context>,
+        device: &Object<Device>,
+        flags: cl_command_queue_properties,
+        properties: Vec<u64>,
+    ) -> Result<Arc<Object<Self>>> {
+        device.check_within(&context.devices, "context")?;
+        check_flags(flags)?;
+        let orderings = [true, false].map(|in_order| weft_runtime::Queue::new(device.units().clone(), in_order));
+        let (context, device) = (context.share(), device.share());
+        Ok(Object::new(Self { context, device, flags: flags.into(), properties, orderings }))
+    }
+
+    pub fn flags(&self) -> cl_command_queue_properties {
+        self.flags.load(Relaxed)
+    }
+
+    fn commands(&self) -> &weft_runtime::Queue {
+        &self.orderings[usize::from(self.flags() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0)]
+    }
+
+    pub fn flush(&self) {
+        self.commands().flush();
+    }
+}
+
+fn check_flags(flags: cl_command_queue_properties) -> Result<()> {
+    let known = HOST_PROPERTIES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+    let implies = |flag, needed| flags & flag == 0 || flags & needed != 0;
+    let is_valid = flags & !known == 0
+        && implies(CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        && implies(CL_QUEUE_ON_DEVICE_DEFAULT, CL_QUEUE_ON_DEVICE);
+    ensure!(is_valid, CL_INVALID_VALUE, "the queue properties {flags:#x} are not valid");
+    ensure!(flags & !HOST_PROPERTIES == 0, CL_INVALID_QUEUE_PROPERTIES, "on-device queues are not supported");
+    Ok(())
+}
+
+impl Object<Queue> {
+    pub fn enqueue(&self, command: cl_command_type, action: Action, order: Order) -> Result<()> {
+        self.enqueue_after(order.waits(&self.context)?, command, action, order).map(drop)
+    }
+
+    /// For a caller that has read the wait list itself. Returns the command's event, if it has one.
+    pub fn enqueue_after(
+        &self,
+        waits: WaitList,
+        command: cl_command_type,
+        action: Action,
+        order: Order,
+    ) -> Result<Option<Arc<weft_runtime::Event>>> {
+        let Order { event, blocking, fence, .. } = order;
+        let (wants_event, profiled) = (!event.is_null(), self.flags() & CL_QUEUE_PROFILING_ENABLE != 0);
+        let submission = Submission { waits, fence, wants_event, profiled, blocking };
+        let Some(progress) = self.commands().enqueue(action, submission) else { return Ok(None) };
+        if blocking {
+            check_outcome(progress.wait())?;
+        }
+        if wants_event {
+            event.set(Event::of_command(self, command, progress.clone()).hand_out());
+        }
+        Ok(Some(progress))
+    }
+}
+
+#[entry]
+fn clCreateCommandQueue(
+    context: &Object<Context>,
+    device: &Object<Device>,
+    flags: cl_command_queue_properties,
+) -> Result<Arc<Object<Queue>>> {
+    Queue::create(context, device, flags, Vec::new())
+}
+
+#[entry]
+fn clCreateCommandQueueWithProperties(
+    context: &Object<Context>,
+    device: &Object<Device>,
+    properties: Properties,
+) -> Result<Arc<Object<Queue>>> {
+    let properties = properties.read(&[CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into()], CL_INVALID_VALUE)?;
+    let value = |wanted: u32| pairs(&properties).find(|&(name, _)| name == wanted.into()).map(|(_, value)| value);
+    let flags = value(CL_QUEUE_PROPERTIES).unwrap_or(0);
+    let size_applies = value(CL_QUEUE_SIZE).is_none() || flags & CL_QUEUE_ON_DEVICE != 0;
+    ensure!(size_applies, CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for on-device queues");
+    Queue::create(context, device, flags, properties)
+}
+
+#[entry]
+fn clRetainCommandQueue(queue: &Object<Queue>) -> Result<()> {
+    queue.retain()
+}
+
+#[entry]
+fn clReleaseCommandQueue(queue: Handle<Queue>) -> Result<()> {
+    queue.get("queue")?.flush();
+    queue.release()
+}
+
+#[entry]
+fn clGetCommandQueueInfo(queue: &Object<Queue>, name: cl_command_queue_info, query: Query) -> Result<()> {
+    match name {
+        CL_QUEUE_CONTEXT => query.put(queue.context.handle()),
+        CL_QUEUE_DEVICE => query.put(queue.device.handle()),
+        CL_QUEUE_REFERENCE_COUNT => query.put(queue.reference_count()),
+        CL_QUEUE_PROPERTIES => query.put(queue.flags()),
+        CL_QUEUE_PROPERTIES_ARRAY => query.put_all(&queue.properties),
+        CL_QUEUE_DEVICE_DEFAULT => query.put(Handle::<Queue>::NULL),
+        CL_QUEUE_SIZE => Err(error!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size")),
+        _ => query.unknown(name),
+    }
+}
+
+#[entry]
+fn clSetCommandQueueProperty(
+    queue: &Object<Queue>,
+    flags: cl_command_queue_properties,
+    enable: cl_bool,
+    previous: Out<cl_command_queue_properties>,
+) -> Result<()> {
+    check_flags(flags)?;
+    let before = queue.flags();
+    let after = if enable != CL_FALSE { before | flags } else { before & !flags };
+    if (before ^ after) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+        queue.commands().finish();
+    }
+    queue.flags.store(after, Relaxed);
+    previous.set(before);
+    Ok(())
+}
+
+#[entry]
+fn clSetDefaultDeviceCommandQueue(
+    context: &Object<Context>,
+    device: &Object<Device>,
+    _queue: Handle<Queue>,
+) -> Result<()> {
+    device.check_within(&context.devices, "context")?;
+    Err(error!(CL_INVALID_OPERATION, "on-device queues are not supported"))
+}
+
+#[entry]
+fn clFlush(queue: &Object<Queue>) -> Result<()> {
+    queue.flush();
+    Ok(())
+}
+
+#[entry]
+fn clFinish(queue: &Object<Queue>) -> Result<()> {
+    queue.commands().finish();
+    Ok(())
+}
+
+#[entry]
+fn clEnqueueMarkerWithWaitList(queue: &Object<Queue>, order: Order) -> Result<()> {
+    queue.enqueue(CL_COMMAND_MARKER, Action::default(), order.marker())
+}
+
+#[entry]
+fn clEnqueueBarrierWithWaitList(queue: &Object<Queue>, order: Order) -> Result<()> {
+    queue.enqueue(CL_COMMAND_BARRIER, Action::default(), order.barrier())
+}
+
+#[entry]
+fn clEnqueueMarker(queue: &Object<Queue>, event: Out<Handle<Event>>) -> Result<()> {
+    ensure!(!event.is_null(), CL_INVALID_VALUE, "event is null");
+    queue.enqueue(CL_COMMAND_MARKER, Action::default(), Order::new(List::EMPTY, event).marker())
+}
+
+#[entry]
+fn clEnqueueBarrier(queue: &Object<Queue>) -> Result<()> {
+    queue.enqueue(CL_COMMAND_BARRIER, Action::default(), Order::new(List::EMPTY, Out::NULL).barrier())
+}
+
+#[entry]
+fn clEnqueueWaitForEvents(queue: &Object<Queue>, events: List<Handle<Event>>) -> Result<()> {
+    events.objects("event_list")?;
+    queue.enqueue(CL_COMMAND_BARRIER, Action::default(), Order::new(events, Out::NULL).barrier())
+}

@@ -1,0 +1,93 @@
+//! What a command does when its turn comes.
+
+use std::sync::Arc;
+
+use crate::device::Device;
+use crate::event::Status;
+use crate::launch::Launch;
+use crate::memory::Resources;
+use crate::pool::Runner;
+use crate::transfer::Transfer;
+
+/// A transfer this short costs less than handing it to another thread.
+const TRIVIAL_NS: u64 = 4_000;
+
+#[derive(Clone, Default)]
+pub struct Action {
+    work: Work,
+    resources: Resources,
+}
+
+#[derive(Clone, Default)]
+enum Work {
+    #[default]
+    Nothing,
+    Transfer(Transfer),
+    Launch(Arc<Launch>),
+    Migrate,
+    Call(Arc<dyn Fn() + Send + Sync>),
+}
+
+impl Action {
+    /// Only keeps `resources` alive. All devices share the host's memory, so this is all that mapping takes.
+    pub fn hold(resources: Resources) -> Self {
+        Self { work: Work::Nothing, resources }
+    }
+
+    pub fn transfer(transfer: Transfer, resources: Resources) -> Self {
+        Self { work: Work::Transfer(transfer), resources }
+    }
+
+    /// Moves `resources` to the device's NUMA node.
+    pub fn migrate(resources: Resources) -> Self {
+        Self { work: Work::Migrate, resources }
+    }
+
+    pub fn call(function: impl Fn() + Send + Sync + 'static, resources: Resources) -> Self {
+        Self { work: Work::Call(Arc::new(function)), resources }
+    }
+
+    pub(crate) fn launch(launch: Arc<Launch>, resources: Resources) -> Self {
+        Self { work: Work::Launch(launch), resources }
+    }
+
+    /// The time on one thread. The largest value means that there is no telling.
+    pub(crate) fn expected_ns(&self) -> u64 {
+        match &self.work {
+            Work::Nothing | Work::Migrate => 0,
+            Work::Transfer(transfer) => transfer.expected_ns(),
+            Work::Launch(launch) => launch.expected_ns(),
+            Work::Call(_) => u64::MAX,
+        }
+    }
+
+    /// Runs none of the user's code, and ends at once.
+    pub(crate) fn is_trivial(&self) -> bool {
+        matches!(self.work, Work::Nothing | Work::Transfer(_)) && self.expected_ns() <= TRIVIAL_NS
+    }
+
+    /// Runs outside any queue, on the calling thread and the device's workers.
+    pub fn run_now(&self, device: &Device) -> Status {
+        self.run(device, &mut Runner::host())
+    }
+
+    pub(crate) fn run(&self, device: &Device, runner: &mut Runner) -> Status {
+        if let Some(node) = device.node() {
+            for storage in self.resources.iter().filter_map(|resource| resource.storage()) {
+                match self.work {
+                    Work::Migrate => storage.migrate(node),
+                    // A queue that transfers for others must not claim their buffers.
+                    Work::Nothing | Work::Transfer(_) => {}
+                    _ => storage.place(node),
+                }
+            }
+        }
+        match &self.work {
+            Work::Nothing | Work::Migrate => {}
+            Work::Transfer(transfer) => transfer.run(device, runner),
+            Work::Launch(launch) => return launch.run(device, runner),
+            Work::Call(function) => function(),
+        }
+        Status::COMPLETE
+    }
+}

@@ -1,0 +1,218 @@
+//! Runs a kernel: on one thread if it has proved short, and otherwise on as many as pay.
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::panic::catch_unwind;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+
+use smallvec::SmallVec;
+use weft_abi::launch::{ARENA_SLACK, Entry, LaunchHeader, Service, WorkBox};
+use weft_abi::variant::{MemoryFacts, Unit};
+use weft_program::Selection;
+
+use crate::carve::{Cut, Grid};
+use crate::device::Device;
+use crate::event::Status;
+use crate::kernel::KernelCode;
+use crate::pool::{self, Runner, Shape};
+use crate::workspace::{FloatMode, Workspace};
+use crate::{clock, log, printf};
+
+/// The work that repays one more thread: a spinning worker takes one or two microseconds to join and leave.
+const NS_PER_THREAD: u64 = 4_000;
+/// Finer pieces would cost more to deal than they win in balance.
+const NS_PER_PIECE: u64 = 500;
+const PIECES_PER_THREAD: u64 = 256;
+/// A launch expected to be short first runs this fraction of itself, in case its data make it long this time.
+const PROBE_DIVISOR: u64 = 8;
+
+/// A launch block. Most fit without an allocation of their own.
+pub type Block = SmallVec<[u64; 32]>;
+
+/// How long a kernel's work-items have lately taken.
+#[derive(Default)]
+pub struct Pace {
+    /// In 1/1024 ns for each item, on one thread. Zero until the first launch has ended.
+    per_item: AtomicU64,
+    /// The kernel spins on memory, so its time says nothing, and others may be waiting for it to start.
+    waits: AtomicBool,
+}
+
+impl Pace {
+    fn expected_ns(&self, items: u64) -> u64 {
+        match self.per_item.load(Relaxed) {
+            pace @ 1.. if !self.waits.load(Relaxed) => pace.checked_mul(items).map_or(u64::MAX, |time| time >> 10),
+            _ => u64::MAX,
+        }
+    }
+
+    /// Rises at once and falls gradually, since running a long launch on one thread is the costlier mistake.
+    fn record(&self, items: u64, nanoseconds: u64) {
+        let before = self.per_item.load(Relaxed);
+        self.per_item.store((nanoseconds.saturating_mul(1024) / items).max(before - before / 3).max(1), Relaxed);
+    }
+}
+
+pub struct Launch {
+    code: Arc<KernelCode>,
+    block: Block,
+    memory: SmallVec<[MemoryFacts; 16]>,
+    footprint: u64,
+    items: u64,
+}
+
+impl Launch {
+    pub fn new(
+        code: Arc<KernelCode>,
+        header: LaunchHeader,
+        mut block: Block,
+        memory: SmallVec<[MemoryFacts; 16]>,
+        footprint: u64,
+    ) -> Self {
+        assert!(size_of_val(&*block) >= size_of::<LaunchHeader>());
+        // SAFETY: the block is aligned, and has room for the header, which has no padding.
+        unsafe { block.as_mut_ptr().cast::<LaunchHeader>().write(header) };
+        Self { code, block, memory, footprint, items: header.global_size.iter().product() }
+    }
+
+    fn header(&self) -> &LaunchHeader {
+        // SAFETY: `new` wrote it there.
+        unsafe { &*self.block.as_ptr().cast() }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: any integers are valid bytes.
+        unsafe { std::slice::from_raw_parts(self.block.as_ptr().cast(), size_of_val(&*self.block)) }
+    }
+
+    pub fn expected_ns(&self) -> u64 {
+        self.code.pace.expected_ns(self.items)
+    }
+
+    pub fn run(&self, device: &Device, runner: &mut Runner) -> Status {
+        // Also covers the tuner, whose arithmetic must not meet the host's traps.
+        let _mode = FloatMode::standard();
+        let (compiled, info) = (&self.code.compiled, self.code.info());
+        let selection = match compiled.select(self.bytes(), &self.memory, self.footprint) {
+            Ok(selection) => selection,
+            Err(error) => {
+                log::write(format_args!("kernel {} cannot be compiled: {error}", info.name));
+                return Status::OUT_OF_RESOURCES;
+            }
+        };
+        let run = Run::new(self, &selection);
+        if run.in_order {
+            self.code.pace.waits.store(true, Relaxed);
+        }
+        let start = clock::now();
+        let busy_ns = run.everything(device, runner, start);
+        let elapsed = clock::now() - start;
+        if info.prints {
+            printf::flush();
+        }
+        if run.lacked_memory.load(Relaxed) {
+            log::write(format_args!("kernel {}: no {} bytes for private and local memory", info.name, run.arena_bytes));
+            return Status::OUT_OF_RESOURCES;
+        }
+        self.code.pace.record(self.items, busy_ns.unwrap_or(elapsed));
+        if selection.wants_report() {
+            compiled.report(&selection, Duration::from_nanos(elapsed));
+        }
+        Status::COMPLETE
+    }
+}
+
+/// One execution of a launch, by one variant.
+struct Run<'a> {
+    launch: &'a Launch,
+    entry: Entry,
+    grid: Grid,
+    arena_bytes: usize,
+    in_order: bool,
+    lacked_memory: AtomicBool,
+}
+
+impl<'a> Run<'a> {
+    fn new(launch: &'a Launch, selection: &'a Selection) -> Self {
+        let (header, variant) = (launch.header(), selection.info());
+        let extent = if variant.unit == Unit::Groups { header.group_count } else { header.global_size };
+        Self {
+            launch,
+            entry: selection.entry(),
+            grid: Grid::new(extent, variant.granule),
+            arena_bytes: variant.scratch_bytes as usize + header.local_argument_bytes as usize + ARENA_SLACK,
+            in_order: variant.ordered,
+            lacked_memory: AtomicBool::new(false),
+        }
+    }
+
+    /// Returns the threads' summed time, if there were several.
+    fn everything(&self, device: &Device, runner: &mut Runner, start: u64) -> Option<u64> {
+        let tiles = self.grid.tile_count();
+        if tiles == 1 || device.compute_units() == 1 {
+            self.visit(runner.workspace(), |call| call(&self.grid.whole()));
+            return None;
+        }
+        let (mut expected_ns, mut done, mut probe_ns) = (self.launch.expected_ns(), 0, 0);
+        if expected_ns < 2 * NS_PER_THREAD {
+            done = tiles.div_ceil(PROBE_DIVISOR);
+            let mut is_short = true;
+            self.visit(runner.workspace(), |call| {
+                self.grid.boxes(0..done, &mut *call);
+                probe_ns = clock::now() - start;
+                is_short = probe_ns < 2 * NS_PER_THREAD;
+                if is_short {
+                    self.grid.boxes(done..tiles, call);
+                }
+            });
+            if is_short {
+                return None;
+            }
+            expected_ns = probe_ns.saturating_mul(PROBE_DIVISOR);
+        }
+        let threads = (expected_ns / NS_PER_THREAD).min(device.compute_units().into()) as u32;
+        let cut = match self.in_order {
+            true => self.grid.cut_finest(),
+            false => self.grid.cut((expected_ns / NS_PER_PIECE).min(PIECES_PER_THREAD * u64::from(threads)), threads),
+        };
+        Some(probe_ns + self.spread(device, runner, cut, threads, done))
+    }
+
+    /// Runs all tiles but the first `done`.
+    fn spread(&self, device: &Device, runner: &mut Runner, cut: Cut, threads: u32, done: u64) -> u64 {
+        let shape = Shape { pieces: cut.pieces, threads, in_order: self.in_order };
+        pool::spread(device, runner, shape, &|ranges: &mut dyn Iterator<Item = Range<u32>>, workspace| {
+            let _mode = FloatMode::standard();
+            self.visit(workspace, |call| {
+                for tiles in (&mut *ranges).map(|pieces| cut.tiles(pieces)) {
+                    self.grid.boxes(tiles.start.max(done)..tiles.end, &mut *call);
+                }
+            });
+            // Pieces are left only if this thread has no memory to run them in.
+            ranges.for_each(drop);
+        })
+    }
+
+    /// Lends `boxes` a function that runs one box on this thread.
+    fn visit(&self, workspace: &mut Workspace, boxes: impl FnOnce(&mut dyn FnMut(&WorkBox))) {
+        match workspace.prepare(self.arena_bytes) {
+            // SAFETY: the code was selected for this block, the boxes come from its grid, and the arena has the size
+            // that the variant asks for. The command holds the memory that the block points to.
+            Some(thread) => boxes(&mut |work| unsafe { thread.call(self.entry, self.launch.bytes().as_ptr(), work) }),
+            None => self.lacked_memory.store(true, Relaxed),
+        }
+    }
+}
+
+/// The [`weft_abi::launch::HostCall`] of every launch.
+///
+/// # Safety
+/// `data` must be the record of `service`.
+pub unsafe extern "C" fn host_call(_context: *mut c_void, service: u32, data: *mut u8) -> i64 {
+    // SAFETY: the caller's promise.
+    let serve = || if service == Service::Printf as u32 { unsafe { printf::print(data) } } else { -1 };
+    catch_unwind(serve).unwrap_or(-1)
+}

@@ -1,0 +1,39 @@
+//! Weft's runtime: devices, memory, queues, events and the workers that run commands.
+//!
+//! It knows no C handle and validates nothing that the API layer can. `docs/runtime.md` describes the design.
+
+mod action;
+mod callbacks;
+mod carve;
+pub mod clock;
+mod device;
+mod event;
+mod fork;
+mod kernel;
+mod launch;
+pub mod log;
+pub mod machine;
+mod mapping;
+pub mod memory;
+mod pool;
+mod printf;
+mod queue;
+mod range;
+mod strand;
+mod sync;
+mod thread;
+mod topology;
+pub mod transfer;
+mod workspace;
+
+pub use action::Action;
+pub use device::Device;
+pub use event::{Event, Profile, Status};
+pub use kernel::{Binding, Kernel, KernelCode, LOCAL_MEMORY_BYTES, LaunchError, Reach};
+pub use printf::PRINTF_BUFFER_BYTES;
+pub use queue::{Fence, Queue, Submission};
+pub use range::{NdRange, RangeError};
+pub use strand::WaitList;
+pub use sync::lock;
+pub use topology::{Domain, Partition, PartitionError};
+pub use workspace::FloatMode;

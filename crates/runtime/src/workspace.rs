@@ -1,0 +1,155 @@
+//! What a thread needs to run generated code: an arena, a large stack and the standard floating-point mode.
+
+use std::arch::asm;
+use std::sync::Mutex;
+
+use weft_abi::launch::{Entry, KERNEL_STACK_BYTES, WorkBox};
+
+use crate::fork::PerProcess;
+use crate::mapping::{HUGE_PAGE_BYTES, Mapping};
+use crate::sync::lock;
+
+/// An arena above this size goes back to the system when its thread runs out of work.
+const KEPT_ARENA_BYTES: usize = 4 << 20;
+const SMALLEST_ARENA_BYTES: usize = 256 << 10;
+/// How many workspaces are kept for host threads that wait.
+const KEPT_WORKSPACES: usize = 16;
+
+static SPARE: PerProcess<Mutex<Vec<Workspace>>> = PerProcess::new();
+
+#[derive(Default)]
+pub(crate) struct Workspace {
+    arena: Option<Mapping>,
+    /// Workers have large stacks of their own. A host thread's may be tiny.
+    stack: Option<Mapping>,
+    on_worker: bool,
+}
+
+impl Workspace {
+    pub fn for_worker() -> Self {
+        Self { on_worker: true, ..Self::default() }
+    }
+
+    pub fn borrow() -> Self {
+        lock(SPARE.get_or(Mutex::default)).pop().unwrap_or_default()
+    }
+
+    pub fn give_back(mut self) {
+        self.trim();
+        let mut spare = lock(SPARE.get_or(Mutex::default));
+        if spare.len() < KEPT_WORKSPACES {
+            spare.push(self);
+        }
+    }
+
+    pub fn trim(&mut self) {
+        self.arena.take_if(|arena| arena.bytes() > KEPT_ARENA_BYTES);
+    }
+
+    /// Returns `None` if memory has run out.
+    pub fn prepare(&mut self, arena_bytes: usize) -> Option<Prepared<'_>> {
+        if self.arena.as_ref().is_none_or(|arena| arena.bytes() < arena_bytes) {
+            self.arena = None;
+            let allocate = if arena_bytes >= HUGE_PAGE_BYTES { Mapping::huge } else { Mapping::new };
+            self.arena = Some(allocate(arena_bytes.max(SMALLEST_ARENA_BYTES))?);
+        }
+        if !self.on_worker && self.stack.is_none() {
+            self.stack = Some(Mapping::stack(KERNEL_STACK_BYTES)?);
+        }
+        Some(Prepared { arena: self.arena.as_ref()?, stack: self.stack.as_ref() })
+    }
+}
+
+/// A thread that is ready to run generated code.
+pub(crate) struct Prepared<'a> {
+    arena: &'a Mapping,
+    stack: Option<&'a Mapping>,
+}
+
+impl Prepared<'_> {
+    /// # Safety
+    /// `launch` and `work` must be what `entry` was compiled for, the arena as large as it needs, and the
+    /// floating-point mode standard.
+    pub unsafe fn call(&self, entry: Entry, launch: *const u8, work: &WorkBox) {
+        let arena = self.arena.address() as *mut u8;
+        let Some(stack) = self.stack else {
+            // SAFETY: the caller's promise; a worker's own stack is large enough.
+            return unsafe { entry(launch, work, arena) };
+        };
+        // SAFETY: the caller's promise. The new stack is page-aligned and ours alone, `entry` preserves r12, and it
+        // never unwinds.
+        unsafe {
+            asm!(
+                "mov r12, rsp",
+                "mov rsp, {top}",
+                "call {entry}",
+                "mov rsp, r12",
+                top = in(reg) stack.end(),
+                entry = in(reg) entry,
+                in("rdi") launch,
+                in("rsi") work,
+                in("rdx") arena,
+                out("r12") _,
+                clobber_abi("C"),
+            );
+        }
+    }
+}
+
+/// Rounds to nearest, keeps denormals and masks traps until dropped. The host's modes and flags then return.
+pub struct FloatMode {
+    sse: u32,
+    x87: u16,
+}
+
+impl FloatMode {
+    const SSE: u32 = 0x1f80;
+    const X87: u16 = 0x037f;
+    const SSE_FLAGS: u32 = 0x3f;
+
+    pub fn standard() -> Self {
+        let host = Self { sse: Self::read_sse(), x87: Self::read_x87() };
+        if host.sse & !Self::SSE_FLAGS != Self::SSE {
+            Self::write_sse(Self::SSE);
+        }
+        if host.x87 != Self::X87 {
+            Self::write_x87(Self::X87);
+        }
+        host
+    }
+
+    fn read_sse() -> u32 {
+        let mut word = 0;
+        // SAFETY: stores four bytes into `word`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &mut word, options(nostack, preserves_flags)) };
+        word
+    }
+
+    fn read_x87() -> u16 {
+        let mut word = 0;
+        // SAFETY: stores two bytes into `word`.
+        unsafe { asm!("fnstcw [{}]", in(reg) &mut word, options(nostack, preserves_flags)) };
+        word
+    }
+
+    fn write_sse(word: u32) {
+        // SAFETY: the word is the standard one, or the one that this thread came with.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &word, options(nostack)) };
+    }
+
+    fn write_x87(word: u16) {
+        // SAFETY: as for `write_sse`. Flags are cleared first, as a pending one traps once it is unmasked.
+        unsafe { asm!("fnclex", "fldcw [{}]", in(reg) &word, options(nostack)) };
+    }
+}
+
+impl Drop for FloatMode {
+    fn drop(&mut self) {
+        if Self::read_sse() != self.sse {
+            Self::write_sse(self.sse);
+        }
+        if self.x87 != Self::X87 {
+            Self::write_x87(self.x87);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Ordering, failure and callbacks.
+
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use weft_tests::sys::*;
+use weft_tests::*;
+
+/// Waits for something that must happen, long enough that only a hang fails.
+pub fn receive<T>(receiver: &Receiver<T>) -> T {
+    receiver.recv_timeout(Duration::from_secs(60)).unwrap()
+}
+
+fn out_of_order(context: &Context) -> Queue {
+    context.queue_on(&Device::root(), CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+}
+
+#[test]
+fn flushed_work_runs_without_a_waiter() {
+    let context = Context::root();
+    let (queue, gate, (sender, receiver)) = (context.queue(), context.user_event(), channel());
+    queue.call(&[&gate], move || sender.send(()).unwrap());
+    queue.flush();
+    assert!(receiver.try_recv().is_err());
+    gate.set_status(CL_COMPLETE);
+    receive(&receiver);
+}
+
+#[test]
+fn waiting_flushes_the_queues_that_it_depends_on() {
+    let context = Context::root();
+    let queues = [context.queue(), context.queue(), context.queue()];
+    let mut last = queues[0].marker(&[]);
+    for step in 1..30_000 {
+        last = queues[step % 3].marker(&[&last]);
+    }
+    last.wait();
+}
+
+#[test]
+fn polling_makes_progress_without_a_flush() {
+    let marker = Context::root().queue().marker(&[]);
+    while marker.status() != CL_COMPLETE {
+        std::thread::yield_now();
+    }
+    assert_eq!(marker.info::<u32>(CL_EVENT_COMMAND_TYPE), CL_COMMAND_MARKER);
+}
+
+#[test]
+fn an_out_of_order_queue_passes_a_blocked_command_until_a_barrier() {
+    let context = Context::root();
+    let (queue, gate) = (out_of_order(&context), context.user_event());
+    let blocked = queue.marker(&[&gate]);
+    queue.call(&[], || ()).wait();
+    let everything = queue.marker(&[]);
+    queue.call(&[], || ()).wait();
+    queue.barrier(&[]);
+    let behind = queue.call(&[], || ());
+    assert!([&blocked, &everything, &behind].iter().all(|event| event.status() > CL_RUNNING));
+    gate.set_status(CL_COMPLETE);
+    behind.wait();
+    assert_eq!([blocked.status(), everything.status()], [CL_COMPLETE; 2]);
+}
+
+#[test]
+fn a_failure_takes_its_dependants_and_spares_later_commands() {
+    let context = Context::root();
+    let (queue, other, gate) = (context.queue(), out_of_order(&context), context.user_event());
+    let direct = queue.call(&[&gate], || std::process::abort());
+    let behind = queue.call(&[], || std::process::abort());
+    let across = other.call(&[&behind], || std::process::abort());
+    let (sender, receiver) = channel();
+    across.on_complete(move |status| sender.send(status).unwrap());
+    gate.set_status(-1234);
+    assert_eq!(queue.read(&context.buffer(&[7])), [7]);
+    for event in [&gate, &direct, &behind, &across] {
+        assert_eq!(event.try_wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    }
+    assert!(gate.status() == -1234 && receive(&receiver) < 0);
+}
+
+#[test]
+fn an_abandoned_user_event_fails_its_dependants() {
+    let context = Context::root();
+    let marker = context.queue().marker(&[&context.user_event()]);
+    assert_eq!(marker.try_wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+}
+
+#[test]
+fn a_callback_may_block_on_its_own_queue_and_want_the_waiters_lock() {
+    let context = Context::root();
+    let (queue, gate, buffer) = (Arc::new(context.queue()), context.user_event(), context.buffer(&[5]));
+    let (lock, (sender, receiver)) = (Arc::new(Mutex::new(())), channel());
+    let (own_queue, own_lock) = (queue.clone(), lock.clone());
+    queue.marker(&[&gate]).on_complete(move |_| {
+        drop(own_lock.lock());
+        sender.send(own_queue.read(&buffer)).unwrap();
+    });
+    let held = lock.lock();
+    gate.set_status(CL_COMPLETE);
+    queue.finish();
+    drop(held);
+    assert_eq!(receive(&receiver), [5]);
+}
+
+#[test]
+fn profiles_are_ordered_and_only_on_queues_that_ask() {
+    let context = Context::root();
+    let time = |event: &Event, name| {
+        let mut value = 0u64;
+        // SAFETY: the value has eight bytes.
+        let status = unsafe { cl!(clGetEventProfilingInfo(event.raw(), name, 8, (&raw mut value).cast(), &mut 0)) };
+        (status == CL_SUCCESS).then_some(value)
+    };
+    let queues = [context.queue_on(&Device::root(), CL_QUEUE_PROFILING_ENABLE), context.queue()];
+    let [profiled, plain] = queues.map(|queue| queue.call(&[], || std::thread::sleep(Duration::from_millis(1))));
+    profiled.wait();
+    plain.wait();
+    let times =
+        (CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_COMPLETE).map(|name| time(&profiled, name).unwrap());
+    let times: Vec<_> = times.collect();
+    assert!(times.is_sorted() && times[3] - times[2] >= 1_000_000);
+    assert_eq!(time(&plain, CL_PROFILING_COMMAND_END), None);
+}
