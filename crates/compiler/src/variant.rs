@@ -4,9 +4,11 @@ use crate::shared_object;
 use std::error::Error;
 use weft_abi::kernel::KernelInfo;
 use weft_abi::protocol::{Code, Generate};
+use weft_backend::Options;
 use weft_llvm::Module;
 
-pub fn generate(_program: &Module, _kernel: &KernelInfo, _job: &Generate) -> Result<Code, Box<dyn Error>> {
-    let (object, info): (Vec<u8>, _) = Err("there is no back end yet")?;
-    Ok(Code { shared_object: shared_object::link(&object)?, info })
+pub fn generate(program: &Module, kernel: &KernelInfo, job: &Generate) -> Result<Code, Box<dyn Error>> {
+    let options = Options { isa: job.isa, width: job.width, emit: None };
+    let generated = weft_backend::generate(program, kernel, &job.variant, &options)?;
+    Ok(Code { shared_object: shared_object::link(&generated.object)?, info: generated.info })
 }
