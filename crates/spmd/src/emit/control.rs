@@ -34,7 +34,8 @@ impl<'e> Widener<'_, 'e> {
                 Statement::Block(block) => self.block(block),
                 Statement::Items(block) => {
                     self.flush_stores();
-                    self.emitter.items(block, &self.regs);
+                    let shared = self.shared_with(block);
+                    self.emitter.items(block, &shared);
                 }
             }
         }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 struct Stretch<'a, 'e> {
     block: &'e Block,
-    group_regs: &'a FxHashMap<Value, Vec<Reg>>,
+    group_regs: &'a FxHashMap<Value, Reg>,
     first: [Reg; 2],
     end: [Reg; 2],
     /// The columns, if every group has the same number.
@@ -20,7 +20,7 @@ struct Stretch<'a, 'e> {
 }
 
 impl<'e> Emitter<'e> {
-    pub(super) fn items(&mut self, block: &'e Block, group_regs: &FxHashMap<Value, Vec<Reg>>) {
+    pub(super) fn items(&mut self, block: &'e Block, group_regs: &FxHashMap<Value, Reg>) {
         let Plan { main, general } = self.scheduler.plan(block);
         let gang = main.as_ref().or(general.as_ref()).expect("a plan has a gang").setting.gang;
         let line = block.body.all_values().into_iter().map(|value| self.defs[value].line).find(|&line| line != 0);

@@ -55,7 +55,7 @@ struct Widener<'a, 'e> {
     origin: [Reg; 2],
     /// For each part, the base or the vector of its class.
     regs: FxHashMap<Value, Vec<Reg>>,
-    group_regs: Option<&'a FxHashMap<Value, Vec<Reg>>>,
+    group_regs: Option<&'a FxHashMap<Value, Reg>>,
     masks: Vec<Mask>,
     /// The code may run with no lane active.
     may_be_idle: bool,

@@ -6,6 +6,7 @@ use super::mask::Mask;
 use super::writer::{Reg, Ty};
 use crate::ir::*;
 use crate::shape::{Classes, Offsets, Rule, Shape};
+use rustc_hash::FxHashMap;
 
 impl<'a> Widener<'a, '_> {
     pub(super) fn shape(&self, value: Value) -> &'a Shape {
@@ -36,7 +37,7 @@ impl<'a> Widener<'a, '_> {
             }
             _ => match (self.regs.get(&value), self.group_regs) {
                 (Some(regs), _) => regs[part].clone(),
-                (None, Some(group)) => group[&value][0].clone(),
+                (None, Some(group)) => group[&value].clone(),
                 (None, None) => unreachable!("{:?} is used before it is written", self.defs[value]),
             },
         }
@@ -112,11 +113,23 @@ impl<'a> Widener<'a, '_> {
         self.regs.insert(value, regs);
     }
 
+    /// The group's values that a stretch uses, whole: it knows nothing of their bases and offsets.
+    pub(super) fn shared_with(&mut self, stretch: &Block) -> FxHashMap<Value, Reg> {
+        let mut used = Vec::new();
+        stretch.body.walk(&mut |region| {
+            used.extend(region.values().flat_map(|value| &self.defs[value].operands).chain(region.exit.operands()));
+        });
+        used.retain(|value| self.regs.contains_key(value));
+        used.into_iter().map(|value| (value, self.scalar(value, 0))).collect()
+    }
+
     /// Computes a pure value ahead of its place, if all that it needs is at hand.
     pub(super) fn make_ready(&mut self, value: Value) -> bool {
         let Instruction { op, operands, .. } = &self.defs[value];
-        let known = |regs: &rustc_hash::FxHashMap<_, _>| regs.contains_key(&value);
-        if op.is_leaf() || known(&self.regs) || self.group_regs.is_some_and(known) {
+        if op.is_leaf()
+            || self.regs.contains_key(&value)
+            || self.group_regs.is_some_and(|regs| regs.contains_key(&value))
+        {
             return true;
         }
         let ready = op.is_pure() && operands.iter().all(|&operand| self.make_ready(operand));

@@ -138,9 +138,7 @@ impl Splitter<'_> {
                 self.import_operands(value, out);
             }
             match &mut region.exit {
-                Exit::Jump(label, arguments)
-                    if self.targets.contains_key(self.aliases.get(label).unwrap_or(label)) =>
-                {
+                Exit::Jump(label, arguments) if self.targets.contains_key(self.aliases.get(label).unwrap_or(label)) => {
                     let target = *self.aliases.get(label).unwrap_or(label);
                     self.pass(target, &std::mem::take(arguments), &mut region.statements, out);
                     self.leave_for(target, &mut region.statements);
