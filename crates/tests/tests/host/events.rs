@@ -1,20 +1,13 @@
 //! Ordering, failure and callbacks.
 
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::channel;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use weft_tests::sys::*;
 use weft_tests::*;
 
-/// Waits for something that must happen, long enough that only a hang fails.
-pub fn receive<T>(receiver: &Receiver<T>) -> T {
-    receiver.recv_timeout(Duration::from_secs(60)).unwrap()
-}
-
-fn out_of_order(context: &Context) -> Queue {
-    context.queue_on(&Device::root(), CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-}
+use crate::support::{out_of_order, receive};
 
 #[test]
 fn flushed_work_runs_without_a_waiter() {
