@@ -1,13 +1,15 @@
 //! The kernels that the generator can express. Nodes are uniform, so that one walk serves the shrinker.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Class {
     Signed,
     Unsigned,
     Real,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Type {
     pub class: Class,
     pub bits: u32,

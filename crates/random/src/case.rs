@@ -8,7 +8,7 @@ use crate::print::{self, Used};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// One launch of the kernel called `k`.
+/// One launch of the kernel called `k`, with what must come of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
     pub source: String,
@@ -17,6 +17,7 @@ pub struct Launch {
     pub local: Option<Vec<usize>>,
     pub buffers: Vec<Vec<u8>>,
     pub arguments: Vec<Argument>,
+    expected: Vec<Expected>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,18 +30,13 @@ pub enum Argument {
     Value(Vec<u8>),
 }
 
-impl Launch {
-    pub const OPTIONS: &str = "-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt -w";
-}
-
 #[derive(Clone)]
 pub struct Case {
     pub(crate) kernel: Kernel,
     pub launch: Launch,
-    expected: Vec<Expected>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Expected {
     array: usize,
     element: Type,
@@ -94,9 +90,14 @@ impl Case {
         let [global, offset, local] =
             [range.global, range.offset, range.local].map(|all| all[..range.dimensions].to_vec());
         let source = print::source(kernel, &used, &storages);
-        let launch = Launch { source, global, offset, local: range.local_given.then_some(local), buffers, arguments };
-        Ok(Self { kernel: kernel.clone(), launch, expected })
+        let local = range.local_given.then_some(local);
+        let launch = Launch { source, global, offset, local, buffers, arguments, expected };
+        Ok(Self { kernel: kernel.clone(), launch })
     }
+}
+
+impl Launch {
+    pub const OPTIONS: &str = "-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt -w";
 
     /// Describes the first wrong scalar in the buffers after the launch. Any NaN is as good as another.
     pub fn verify(&self, buffers: &[Vec<u8>]) -> Result<(), String> {
@@ -117,9 +118,9 @@ impl Case {
     }
 }
 
-impl fmt::Display for Case {
+impl fmt::Display for Launch {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Launch { source, global, offset, local, buffers, arguments } = &self.launch;
+        let Launch { source, global, offset, local, buffers, arguments, .. } = self;
         let sizes: Vec<_> = buffers.iter().map(Vec::len).collect();
         let pointers: Vec<_> = arguments.iter().filter(|argument| !matches!(argument, Argument::Value(_))).collect();
         write!(

@@ -2,10 +2,13 @@
 
 use crate::Case;
 use crate::ast::{Expr, Kernel, Kind, Range, Stmt, replace, walk};
+use std::time::Instant;
 
-pub fn shrink(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> Case {
+/// Settles for what it has at the deadline.
+pub fn shrink(mut case: Case, deadline: Instant, mut fails: impl FnMut(&Case) -> bool) -> Case {
     let mut adopt = |case: &mut Case, kernel: Kernel| {
-        let valid = jumps_have_targets(&kernel.body, &mut Vec::new()).then(|| Case::check(&kernel).ok()).flatten();
+        let worth_trying = Instant::now() < deadline && jumps_have_targets(&kernel.body, &mut Vec::new());
+        let valid = worth_trying.then(|| Case::check(&kernel).ok()).flatten();
         valid.filter(&mut fails).map(|smaller| *case = smaller).is_some()
     };
     loop {
