@@ -20,7 +20,7 @@ BUILTIN T ordered_exchange(T *p, T x, int order) {
     return AS(T, WITH_ORDER(order, __atomic_exchange_n, (U *)p, AS(U, x)));
 }
 
-// The weak form comes here too: the back end takes a weak exchange for one of the pipes' lock-free loops.
+// The weak form comes here too.
 BUILTIN bool ordered_compare_exchange_strong(T *p, T *expected, T x, int success, int failure) {
     if (success == memory_order_relaxed && failure == memory_order_relaxed) {
         return __atomic_compare_exchange_n((U *)p, (U *)expected, AS(U, x), false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);

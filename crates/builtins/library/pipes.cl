@@ -1,13 +1,23 @@
-// Pipes: a lock-free ring. Writers and readers each have one word that holds their next position and the number of
-// open reservations. Whoever closes the last one publishes the position to the other side, so nobody ever waits.
+// Pipes: a lock-free ring. Writers and readers each count the packets that they were granted, then take their places
+// from one word that also counts open reservations. Whoever closes the last one publishes the place to the other side,
+// so nobody ever waits.
+//
+// A plain read or write needs only atomic additions, which the back end turns into one for a whole gang.
 #include "group.h"
 
 enum { WRITERS, READERS };
 
 struct side {
+    // The next position, above OPEN_BITS that count the open reservations.
     ulong state;
-    uint published;
+    // A state that had no open reservation.
+    ulong published;
+    // It passes the limit only for a moment, and only when the pipe is full or empty.
+    uint granted;
 } __attribute__((aligned(128)));
+
+// The other 40 bits let a delayed publisher tell that it is late.
+#define OPEN_BITS 24
 
 // The layout of abi/src/pipe.rs.
 typedef global struct {
@@ -20,82 +30,79 @@ typedef global struct {
 typedef global void *Reservation;
 #define NO_RESERVATION (~0ul)
 
-HELPER uint position(ulong state) { return state >> 32; }
-HELPER uint open_reservations(ulong state) { return state; }
-
-// These exchanges are weak, which tells the back end that their loops wait for no other work-item.
+#define LOAD(address) __atomic_load_n(address, __ATOMIC_ACQUIRE)
+#define ADD(address, x) __atomic_fetch_add(address, x, __ATOMIC_ACQ_REL)
 #define EXCHANGE(address, expected, desired) \
-    __atomic_compare_exchange_n(address, expected, desired, true, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+    __atomic_compare_exchange_n(address, expected, desired, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+
+HELPER uint position(ulong state) { return state >> OPEN_BITS; }
+
+// The count of granted packets at which the pipe is full or empty.
+HELPER uint limit(Pipe ring, int side) {
+    return position(LOAD(&ring->sides[!side].published)) + (side == WRITERS ? ring->capacity : 0);
+}
+
+// Opens `holders` reservations on granted packets, and gives the position of the first packet.
+HELPER uint open(Pipe ring, int side, ulong packets, uint holders) {
+    return position(ADD(&ring->sides[side].state, (packets << OPEN_BITS) + holders));
+}
+
+HELPER void release(Pipe ring, int side) {
+    global struct side *own = &ring->sides[side];
+    ulong state = ADD(&own->state, -1ul) - 1;
+    if ((uint)state << (32 - OPEN_BITS) != 0) return;
+    ulong seen = LOAD(&own->published);
+    while ((long)(state - seen) > 0 && !EXCHANGE(&own->published, &seen, state)) {}
+}
 
 // Takes `packets` consecutive packets as `holders` reservations, or nothing.
 HELPER ulong claim(Pipe ring, int side, ulong packets, uint holders, uint size) {
-    global struct side *own = &ring->sides[side], *other = &ring->sides[!side];
-    uint lead = side == WRITERS ? ring->capacity : 0;
-    ulong state = __atomic_load_n(&own->state, __ATOMIC_ACQUIRE);
-    uint published = __atomic_load_n(&other->published, __ATOMIC_ACQUIRE);
-    // Only a limit read after the position proves that the pipe is full or empty.
-    bool fresh = true;
-    while (size <= ring->packet_bytes) {
-        if ((int)(published + lead - position(state)) >= (long)packets) {
-            if (EXCHANGE(&own->state, &state, state + (packets << 32) + holders)) return position(state);
-            fresh = false;
-        } else if (fresh) {
-            break;
-        } else {
-            EXCHANGE(&other->published, &published, published);
-            fresh = true;
-        }
-    }
-    return NO_RESERVATION;
-}
-
-// Publishing while still holding the last reservations keeps the stores to `published` in order.
-HELPER void release(Pipe ring, int side, uint holders) {
-    global struct side *own = &ring->sides[side];
-    ulong state = __atomic_load_n(&own->state, __ATOMIC_ACQUIRE);
+    global uint *granted = &ring->sides[side].granted;
+    // A limit read inside the loop would mark it as waiting for another work-item, which is slower.
+    uint seen = LOAD(granted), end = limit(ring, side);
     do {
-        if (open_reservations(state) == holders) __atomic_store_n(&own->published, position(state), __ATOMIC_RELEASE);
-    } while (!EXCHANGE(&own->state, &state, state - holders));
+        if (size > ring->packet_bytes || (int)(end - seen) < (long)packets) return NO_RESERVATION;
+    } while (!EXCHANGE(granted, &seen, seen + packets));
+    return open(ring, side, packets, holders);
 }
 
-// One claim for the active lanes, which want `total` packets, `before` of them ahead of this lane's `packets`.
-HELPER ulong claim_together(Pipe ring, int side, uint packets, ulong before, ulong total, uint size) {
-    uint active = __weft_sub_group_ballot(1), leader = __builtin_ctz(active);
-    ulong first = 0;
-    if (lane_index() == leader) first = claim(ring, side, total, __builtin_popcount(active), size);
-    first = __weft_sub_group_shuffle_64(first, leader);
-    if (RARELY(first == NO_RESERVATION)) return claim(ring, side, packets, 1, size);
-    return (uint)(first + before);
-}
-
-HELPER void release_together(Pipe ring, int side, bool holding) {
-    __weft_sub_group_barrier();
-    uint holders = __weft_sub_group_ballot(holding);
-    if (lane_index() == __builtin_ctzg(holders, 32)) release(ring, side, __builtin_popcount(holders));
-}
-
-HELPER int transfer(Pipe ring, int side, ulong first, uint index, void *packet, uint size) {
-    if (first == NO_RESERVATION) return -1;
-    global uchar *slot = ring->packets + (size_t)(((uint)first + index) & ring->slot_mask) * size;
+HELPER void copy_packet(Pipe ring, int side, uint place, void *packet, uint size) {
+    global uchar *slot = ring->packets + (size_t)(place & ring->slot_mask) * size;
     if (side == WRITERS) {
         __builtin_memcpy(slot, packet, size);
     } else {
         __builtin_memcpy(packet, slot, size);
     }
+}
+
+HELPER int transfer(Pipe ring, int side, ulong first, uint index, void *packet, uint size) {
+    if (first == NO_RESERVATION) return -1;
+    copy_packet(ring, side, (uint)first + index, packet, size);
     return 0;
 }
 
 HELPER int transfer_one(Pipe ring, int side, void *packet, uint size) {
-    uint active = __weft_sub_group_ballot(1);
-    ulong first = claim_together(ring, side, 1, __builtin_popcount(active & lanes_below()), __builtin_popcount(active), size);
-    int status = transfer(ring, side, first, 0, packet, size);
-    release_together(ring, side, status == 0);
-    return status;
+    if (size > ring->packet_bytes) return -1;
+    global uint *granted = &ring->sides[side].granted;
+    uint ticket = ADD(granted, 1);
+    if (RARELY((int)(limit(ring, side) - ticket) <= 0)) {
+        ADD(granted, -1);
+        return -1;
+    }
+    copy_packet(ring, side, open(ring, side, 1, 1), packet, size);
+    release(ring, side);
+    return 0;
 }
 
+// One claim serves all the active lanes, unless their total is too much.
 HELPER ulong reserve_for_item(Pipe ring, int side, uint packets, uint size) {
     ulong before = __weft_sub_group_fold_i64(packets, WEFT_ADD, WEFT_SCAN_EXCLUSIVE);
-    return claim_together(ring, side, packets, before, __weft_sub_group_fold_i64(packets, WEFT_ADD, WEFT_WHOLE), size);
+    ulong total = __weft_sub_group_fold_i64(packets, WEFT_ADD, WEFT_WHOLE), first = 0;
+    uint active = __weft_sub_group_ballot(1), leader = __builtin_ctz(active);
+    if (lane_index() == leader) first = claim(ring, side, total, __builtin_popcount(active), size);
+    first = __weft_sub_group_shuffle_64(first, leader);
+    if (RARELY(first == NO_RESERVATION)) return claim(ring, side, packets, 1, size);
+    return (uint)(first + before);
 }
 
 HELPER ulong reserve_for_sub_group(Pipe ring, int side, uint packets, uint size) {
@@ -132,23 +139,22 @@ BUILTIN Reservation __null_reserve_id(void) { return (Reservation)NO_RESERVATION
         return (Reservation)reserve_for_group(ring, side, packets, size);                                  \
     }                                                                                                      \
     void __commit_##verb##_pipe(Pipe ring, Reservation id, uint size, uint align) {                        \
-        release_together(ring, side, is_valid(id));                                                        \
+        if (is_valid(id)) release(ring, side);                                                             \
     }                                                                                                      \
     void __sub_group_commit_##verb##_pipe(Pipe ring, Reservation id, uint size, uint align) {              \
         __weft_sub_group_barrier();                                                                        \
-        if (lane_index() == 0 && is_valid(id)) release(ring, side, 1);                                     \
+        if (lane_index() == 0 && is_valid(id)) release(ring, side);                                        \
     }                                                                                                      \
     void __work_group_commit_##verb##_pipe(Pipe ring, Reservation id, uint size, uint align) {             \
         __weft_barrier();                                                                                  \
-        if (__weft_local_linear_id() == 0 && is_valid(id)) release(ring, side, 1);                         \
+        if (__weft_local_linear_id() == 0 && is_valid(id)) release(ring, side);                            \
     }
 
 ENTRY_POINTS(write, WRITERS)
 ENTRY_POINTS(read, READERS)
 
 HELPER uint packets_in(Pipe ring) {
-    uint taken = position(__atomic_load_n(&ring->sides[READERS].state, __ATOMIC_ACQUIRE));
-    uint packets = __atomic_load_n(&ring->sides[WRITERS].published, __ATOMIC_ACQUIRE) - taken;
+    uint taken = position(LOAD(&ring->sides[READERS].state)), packets = limit(ring, READERS) - taken;
     return LESSER(packets, ring->capacity);
 }
 

@@ -91,8 +91,17 @@ impl Widener<'_, '_> {
         self.define(value, |this, part| {
             let writer = &mut this.emitter.writer;
             let start = writer.combine(op, &old, &sums[part]);
-            let (start, prefix) =
-                (writer.splat(&start, ty.lanes), writer.fold(op, Span::Exclusive, &data[part], &this.masks[part]));
+            let (start, mask) = (writer.splat(&start, ty.lanes), &this.masks[part]);
+            let scan = |writer: &mut Writer| Some(writer.fold(op, Span::Exclusive, &data[part], mask));
+            let prefix = match constant.filter(|_| !mask.is_known()) {
+                Some(constant) => {
+                    let steps = ty.constants((0..ty.lanes.into()).map(|lane: i64| lane.wrapping_mul(constant)));
+                    let is_full = mask.all(writer);
+                    writer.either(&is_full, |_| Some(steps), scan)
+                }
+                None => scan(writer),
+            };
+            let prefix = prefix.expect("both ways give a vector");
             writer.combine(op, &start, &prefix)
         });
     }
