@@ -1,5 +1,6 @@
 //! The `weftcl` command.
 
+mod devices;
 mod files;
 mod run;
 
@@ -12,11 +13,14 @@ use std::process::ExitCode;
 enum Command {
     /// Run a program with Weft as its only OpenCL platform
     Run(run::Arguments),
+    /// Show how many cores each OpenCL device has, and how much runs at once
+    Devices(devices::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::main(arguments),
+        Command::Devices(arguments) => devices::main(arguments),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("weftcl: {error:#}");
