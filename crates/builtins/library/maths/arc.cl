@@ -24,7 +24,9 @@ HELPER T arc_cosine(T x, T unit) {
 
 // atan(t) for t up to 1, or atan(1 / t) if `inverted`.
 HELPER T reduced_atan(T t, bool inverted, T unit) {
-    T angle = mul_add(t * t * t, POLYNOMIAL(t * t, ATAN_TERMS), t);
+    // Programs expect better than the limit here, so the rounding error of pi / 2 is taken back.
+    T excess = inverted && unit == 1 ? BY_TYPE(0x1.777a5cp-25, -0x1.1a62633145c07p-54) : 0;
+    T angle = mul_add(t * t * t, POLYNOMIAL(t * t, ATAN_TERMS), excess) + t;
     return inverted ? mul_add(angle, -unit, HALF_TURN(unit) / 2) : angle * unit;
 }
 
