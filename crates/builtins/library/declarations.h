@@ -40,6 +40,23 @@ __WEFT_BLOCKS(2)
 __WEFT_BLOCKS(4)
 __WEFT_BLOCKS(8)
 
+#define __WEFT_BLOCK_COPIES(to, from)                                                                               \
+    event_t __WEFT_DECLARE async_work_group_copy_2D2D(to void *, size_t, const from void *, size_t, size_t, size_t, \
+                                                      size_t, size_t, size_t, event_t);                             \
+    event_t __WEFT_DECLARE async_work_group_copy_3D3D(to void *, size_t, const from void *, size_t, size_t, size_t, \
+                                                      size_t, size_t, size_t, size_t, size_t, size_t, event_t);
+
+__WEFT_BLOCK_COPIES(__local, __global)
+__WEFT_BLOCK_COPIES(__global, __local)
+void __WEFT_DECLARE async_work_group_copy_fence(cl_mem_fence_flags);
+
+#define __WEFT_CLOCKS(scope) \
+    ulong __WEFT_DECLARE clock_read_##scope(void); uint2 __WEFT_DECLARE clock_read_hilo_##scope(void);
+
+__WEFT_CLOCKS(device)
+__WEFT_CLOCKS(work_group)
+__WEFT_CLOCKS(sub_group)
+
 // clang's own definitions of these cast a constant to an opaque type, which it cannot generate code for.
 #ifdef __opencl_c_pipes
 #undef CLK_NULL_RESERVE_ID

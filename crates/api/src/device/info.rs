@@ -168,6 +168,11 @@ fn arithmetic(name: cl_device_info, query: &Query) -> Option<Result<()>> {
         SINGLE_FP_ATOMICS => query.put(float_atomics("fp32")),
         DOUBLE_FP_ATOMICS => query.put(float_atomics("fp64")),
         HALF_FP_ATOMICS => query.put(float_atomics("fp16")),
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => query.put(
+            CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+        ),
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
             query.put(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)
         }

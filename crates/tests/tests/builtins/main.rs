@@ -3,6 +3,7 @@
 mod accuracy;
 mod collectives;
 mod conversions;
+mod extensions;
 mod images;
 mod oracle;
 mod pipes;
