@@ -59,13 +59,13 @@ def heat_3d_f64(job: Job, nx: int = 101, ny: int = 83, nz: int = 67) -> Check:
     job.build("physics")
     job.launch("heat", (nx, ny, nz), None, job.buffer(a), out, nx, ny, nz)
     padded = np.pad(a, 1, "edge")
-    around = sum(np.roll(padded, step, axis) for step in (-1, 1) for axis in range(3))[1:-1, 1:-1, 1:-1]
+    around = np.sum([np.roll(padded, step, axis) for step in (-1, 1) for axis in range(3)], 0)[1:-1, 1:-1, 1:-1]
     return lambda: close(job.read(out, np.float64), 0.4 * a + 0.1 * around, 1e-13)
 
 
 @workload
 def ray_spheres(job: Job, width: int = 500, count: int = 48) -> Check:
-    spheres, out = job.floats(count, 8) * np.float32([6, 6, 2, 0, 0.7, 1, 0, 0]), job.output(width * width)
+    spheres, out = job.floats(count, 8) * np.array([6, 6, 2, 0, 0.7, 1, 0, 0], "f"), job.output(width * width)
     spheres[:, 2] += 5
     job.build("physics")
     job.launch("trace", (width * width,), None, job.buffer(spheres), out, count, width)
