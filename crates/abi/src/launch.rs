@@ -31,7 +31,24 @@ pub type HostCall = unsafe extern "C" fn(context: *mut c_void, service: u32, dat
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Service {
-    Printf = 0,
+    Printf,
+    Enqueue,
+    DefaultQueue,
+    KernelLimits,
+    CreateEvent,
+    RetainEvent,
+    ReleaseEvent,
+    CheckEvent,
+    EndEvent,
+    ProfileEvent,
+}
+
+impl Service {
+    pub fn from_number(number: u32) -> Option<Self> {
+        use Service::*;
+        let on_events = [CreateEvent, RetainEvent, ReleaseEvent, CheckEvent, EndEvent, ProfileEvent];
+        [Printf, Enqueue, DefaultQueue, KernelLimits].into_iter().chain(on_events).find(|&known| known as u32 == number)
+    }
 }
 
 /// A non-empty box of [`crate::variant::Unit`]s, counted from zero whatever the global offset.

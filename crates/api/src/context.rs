@@ -11,12 +11,14 @@ use crate::device::Device;
 use crate::ffi::{Destructors, Handle, Kind, List, Object, Properties, Query, Result, Tag, UserData, ensure, pairs};
 use crate::memory::shared::Allocations;
 use crate::platform::Platform;
+use crate::queue::Roster;
 
 type Notify = unsafe extern "C" fn(message: *const c_char, details: *const c_void, size: usize, user_data: UserData);
 
 pub struct Context {
     pub devices: Vec<Arc<Object<Device>>>,
     pub allocations: Allocations,
+    pub queues: Roster,
     properties: Vec<u64>,
     listener: Option<(Notify, UserData)>,
     destructors: Destructors,
@@ -58,6 +60,7 @@ impl Context {
         Ok(Object::new(Self {
             devices: distinct,
             allocations: Allocations::default(),
+            queues: Roster::default(),
             properties,
             listener: notify.map(|notify| (notify, user_data)),
             destructors: Destructors::default(),

@@ -18,16 +18,18 @@ unsafe impl Sync for Dispatch {}
 const ICD2_TAG: isize = isize::from_be_bytes(*b"OPENCL31");
 
 /// `slots` have their own names in a module. `aliases` are served by the function before them. `unslotted` ones are
-/// found only by name.
+/// found only by name, and so are `renamed` ones.
 macro_rules! entry_points {
     (
         slots { $($($module:ident)::+ { $($name:ident)* })* }
         aliases { $($function:path { $($alias:ident)* })* }
-        unslotted { $($extension:ident = $served_by:path,)* }
+        unslotted { $($($home:ident)::+ { $($unslotted:ident)* })* }
+        renamed { $($extension:ident = $served_by:path,)* }
     ) => {
         mod slots {
             use crate::*;
             $(pub use $($module)::+::{$($name),*};)*
+            $(pub use $($home)::+::{$($unslotted),*};)*
         }
 
         #[allow(clippy::missing_transmute_annotations)]
@@ -46,6 +48,7 @@ macro_rules! entry_points {
             let functions: &[(&str, *mut c_void)] = &[
                 $($((stringify!($name), slots::$name as _),)*)*
                 $($((stringify!($alias), $function as _),)*)*
+                $($((stringify!($unslotted), slots::$unslotted as _),)*)*
                 $((stringify!($extension), $served_by as _),)*
             ];
             functions.iter().find(|row| row.0.as_bytes() == name).map_or(ptr::null_mut(), |row| row.1)
@@ -112,11 +115,24 @@ entry_points! {
             clCreateFromDX9MediaSurfaceKHR clCreateFromEGLImageKHR }
     }
     unslotted {
-        clGetPlatformIDs = platform::clGetPlatformIDs,
-        clUnloadCompiler = platform::clUnloadCompiler,
-        clIcdGetPlatformIDsKHR = platform::clIcdGetPlatformIDsKHR,
-        clIcdGetFunctionAddressForPlatformKHR = platform::clIcdGetFunctionAddressForPlatformKHR,
-        clIcdSetPlatformDispatchDataKHR = platform::clIcdSetPlatformDispatchDataKHR,
+        command_buffer { clCreateCommandBufferKHR clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR
+            clRetainCommandBufferKHR clReleaseCommandBufferKHR clGetCommandBufferInfoKHR }
+        command_buffer::dispatch { clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR }
+        command_buffer::record { clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
+            clCommandCopyBufferToImageKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR clCommandFillBufferKHR
+            clCommandFillImageKHR clCommandSVMMemcpyKHR clCommandSVMMemFillKHR }
+        kernel { clSetKernelArgDevicePointerEXT }
+        memory::unified { clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemBlockingFreeINTEL
+            clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMemcpyINTEL
+            clEnqueueMigrateMemINTEL clEnqueueMemAdviseINTEL }
+        platform { clGetPlatformIDs clUnloadCompiler clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR
+            clIcdSetPlatformDispatchDataKHR }
+        semaphore { clCreateSemaphoreWithPropertiesKHR clEnqueueWaitSemaphoresKHR clEnqueueSignalSemaphoresKHR
+            clGetSemaphoreInfoKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR }
+    }
+    renamed {
+        clMemFreeINTEL = memory::svm::clSVMFree,
+        clSetKernelArgMemPointerINTEL = kernel::clSetKernelArgSVMPointer,
         clCreateCommandQueueWithPropertiesKHR = queue::clCreateCommandQueueWithProperties,
         clGetKernelSuggestedLocalWorkSizeKHR = kernel::launch::clGetKernelSuggestedLocalWorkSize,
     }

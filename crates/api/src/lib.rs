@@ -1,5 +1,6 @@
 //! Weft's OpenCL entry points. Each validates its arguments, then makes one call into the runtime.
 
+mod command_buffer;
 mod context;
 mod device;
 mod dispatch;
@@ -12,4 +13,5 @@ mod memory;
 mod platform;
 mod program;
 mod queue;
+mod semaphore;
 mod unsupported;

@@ -10,6 +10,9 @@ pub const CONSTANT_BUFFER_BYTES: u64 = 4 << 20;
 pub const GLOBAL_VARIABLE_BYTES: usize = 4 << 20;
 pub const PIPE_PACKET_BYTES: u32 = 1 << 16;
 pub const PIPE_RESERVATIONS: u32 = 16;
+/// An on-device queue holds [`weft_runtime::MAX_DEVICE_EVENTS`] commands whatever size it is given.
+pub const DEVICE_QUEUE_BYTES: u32 = 64 << 20;
+pub const DEVICE_QUEUES: u32 = 64;
 pub const IMAGE_2D_EXTENT: usize = 32768;
 pub const IMAGE_3D_EXTENT: usize = 2048;
 pub const IMAGE_LAYERS: usize = 2048;

@@ -73,6 +73,7 @@ fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info, query: 
         CL_PLATFORM_EXTENSIONS => query.put_text(extensions.map(|row| row.name).collect::<Vec<_>>().join(" ")),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => query.put_names(extensions.map(|row| (row.name, row.version))),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => query.put::<cl_ulong>(1),
+        CL_PLATFORM_SEMAPHORE_TYPES_KHR => query.put(CL_SEMAPHORE_TYPE_BINARY_KHR),
         CL_PLATFORM_ICD_SUFFIX_KHR => query.put_text("WEFT"),
         _ => query.unknown(name),
     }

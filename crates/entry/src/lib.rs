@@ -8,6 +8,7 @@
 //! | `Sink<T>` | a capacity, an array and where to store the count |
 //! | `Query` | a size, a value and where to store the size |
 //! | `Order` | a count, a wait list and where to store the event |
+//! | `SyncPoints` | a count, sync-points, and where to store a sync-point and a mutable command |
 //! | anything else | itself |
 //!
 //! `Result<()>` becomes a status. Any other `Result` becomes a pointer and a last parameter `errcode_ret`, or with
@@ -42,6 +43,7 @@ pub fn entry(options: TokenStream, function: TokenStream) -> TokenStream {
             Type::Path(path) if path.path.segments[0].ident == "List" => (quote!(u32), 1),
             Type::Path(path) if path.path.segments[0].ident == "Bytes" => (quote!(usize), 1),
             Type::Path(path) if path.path.segments[0].ident == "Query" => (quote!(usize), 2),
+            Type::Path(path) if path.path.segments[0].ident == "SyncPoints" => (quote!(u32), 3),
             Type::Path(path) if ["Sink", "Order"].iter().any(|name| path.path.segments[0].ident == name) => {
                 (quote!(u32), 2)
             }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::device::Device;
 use crate::event::Status;
+use crate::family;
 use crate::launch::Launch;
 use crate::memory::Resources;
 use crate::pool::Runner;
@@ -24,6 +25,9 @@ enum Work {
     Nothing,
     Transfer(Transfer),
     Launch(Arc<Launch>),
+    /// A launch that may enqueue others, and the default queue that it sees.
+    Family(Arc<Launch>, u64),
+    Sequence(Arc<[Action]>),
     Migrate,
     Call(Arc<dyn Fn() + Send + Sync>),
 }
@@ -47,8 +51,14 @@ impl Action {
         Self { work: Work::Call(Arc::new(function)), resources }
     }
 
-    pub(crate) fn launch(launch: Arc<Launch>, resources: Resources) -> Self {
-        Self { work: Work::Launch(launch), resources }
+    /// Runs `actions` one after another, until one fails.
+    pub fn sequence(actions: Arc<[Self]>) -> Self {
+        Self { work: Work::Sequence(actions), resources: Resources::new() }
+    }
+
+    pub(crate) fn launch(launch: Arc<Launch>, default_queue: u64, resources: Resources) -> Self {
+        let work = if launch.code().may_enqueue() { Work::Family(launch, default_queue) } else { Work::Launch(launch) };
+        Self { work, resources }
     }
 
     /// The time on one thread. The largest value means that there is no telling.
@@ -57,7 +67,8 @@ impl Action {
             Work::Nothing | Work::Migrate => 0,
             Work::Transfer(transfer) => transfer.expected_ns(),
             Work::Launch(launch) => launch.expected_ns(),
-            Work::Call(_) => u64::MAX,
+            Work::Sequence(actions) => actions.iter().map(Self::expected_ns).fold(0, u64::saturating_add),
+            Work::Call(_) | Work::Family(..) => u64::MAX,
         }
     }
 
@@ -86,6 +97,11 @@ impl Action {
             Work::Nothing | Work::Migrate => {}
             Work::Transfer(transfer) => transfer.run(device, runner),
             Work::Launch(launch) => return launch.run(device, runner),
+            Work::Family(launch, default_queue) => return family::run(launch, *default_queue, device, runner),
+            Work::Sequence(actions) => {
+                let mut statuses = actions.iter().map(|action| action.run(device, runner));
+                return statuses.find(|status| status.is_failure()).unwrap_or(Status::COMPLETE);
+            }
             Work::Call(function) => function(),
         }
         Status::COMPLETE

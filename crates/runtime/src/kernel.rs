@@ -22,6 +22,8 @@ pub struct KernelCode {
     pub(crate) compiled: Arc<weft_program::Kernel>,
     pub(crate) pace: Pace,
     globals: Option<Arc<Storage>>,
+    /// The program's kernels that run enqueued blocks. Empty for those kernels themselves.
+    pub(crate) blocks: Arc<[Arc<Self>]>,
 }
 
 impl KernelCode {
@@ -36,12 +38,18 @@ impl KernelCode {
             image.initialise(unsafe { slice::from_raw_parts_mut(storage.address() as *mut u8, image.size as usize) });
             Some(Arc::new(storage))
         };
-        let code = |compiled: &Arc<weft_program::Kernel>| Self {
-            compiled: compiled.clone(),
-            pace: Pace::default(),
-            globals: globals.clone(),
+        let codes = |is_block: bool, blocks: Arc<[Arc<Self>]>| {
+            let kernels = program.kernels().iter().filter(|compiled| compiled.info().is_block == is_block).cloned();
+            let code =
+                |compiled| Self { compiled, pace: Pace::default(), globals: globals.clone(), blocks: blocks.clone() };
+            kernels.map(code).map(Arc::new).collect::<Vec<_>>()
         };
-        Some(program.kernels().iter().map(code).map(Arc::new).collect())
+        Some(codes(false, codes(true, Arc::default()).into()))
+    }
+
+    /// Whether the kernel may call the built-in functions of device-side enqueue.
+    pub fn may_enqueue(&self) -> bool {
+        self.info().prints
     }
 
     pub fn info(&self) -> &KernelInfo {
@@ -117,6 +125,8 @@ pub struct Kernel {
     block: Block,
     /// The host has said that the kernel follows pointers that are not among its arguments.
     follows_pointers: bool,
+    /// The memory that it has named for that.
+    followed: Vec<Weak<dyn Resource>>,
     /// The latest launch, for as long as the arguments stay the same.
     latest: Option<(NdRange, u32, Arc<Launch>)>,
 }
@@ -126,7 +136,7 @@ impl Kernel {
         let info = code.info();
         let (arguments, block) =
             (vec![Argument::Unset; info.arguments.len()], smallvec![0; info.launch_bytes as usize / 8]);
-        Self { code, arguments, block, follows_pointers: false, latest: None }
+        Self { code, arguments, block, follows_pointers: false, followed: Vec::new(), latest: None }
     }
 
     fn set(&mut self, index: usize, bytes: &[u8], argument: Argument) {
@@ -171,6 +181,15 @@ impl Kernel {
         }
     }
 
+    /// Has launches keep `followed` alive, although no argument points there.
+    pub fn set_followed(&mut self, followed: Vec<Weak<dyn Resource>>) {
+        self.followed = followed;
+    }
+
+    pub fn first_unset(&self) -> Option<usize> {
+        self.arguments.iter().position(|argument| matches!(argument, Argument::Unset))
+    }
+
     /// What the kernel declares, and its `local` arguments so far.
     pub fn local_bytes(&self) -> u64 {
         let size = |argument: &Argument| if let Argument::Local(bytes) = argument { *bytes } else { 0 };
@@ -178,14 +197,14 @@ impl Kernel {
     }
 
     pub fn local_size(&self, range: &NdRange, compute_units: u32) -> Result<[u64; 3], LaunchError> {
-        if let Some(index) = self.arguments.iter().position(|argument| matches!(argument, Argument::Unset)) {
+        if let Some(index) = self.first_unset() {
             return Err(LaunchError::UnsetArgument(index));
         }
         range.local_size(self.code.info(), compute_units).map_err(LaunchError::Range)
     }
 
-    /// A launch with the arguments as they are now.
-    pub fn launch(&mut self, range: &NdRange, compute_units: u32) -> Result<Action, LaunchError> {
+    /// A launch with the arguments as they are now. `default_queue` is what `get_default_queue` returns in it.
+    pub fn launch(&mut self, range: &NdRange, compute_units: u32, default_queue: u64) -> Result<Action, LaunchError> {
         let launch = match &self.latest {
             Some((earlier, units, launch)) if earlier == range && *units == compute_units => launch.clone(),
             _ => {
@@ -200,7 +219,8 @@ impl Kernel {
                 resources.push(owner.upgrade().ok_or(LaunchError::ReleasedArgument(index))?);
             }
         }
-        Ok(if range.is_empty() { Action::hold(resources) } else { Action::launch(launch, resources) })
+        resources.extend(self.followed.iter().filter_map(Weak::upgrade));
+        Ok(if range.is_empty() { Action::hold(resources) } else { Action::launch(launch, default_queue, resources) })
     }
 
     fn bindings(&self) -> impl Iterator<Item = (usize, &Binding)> {
@@ -210,7 +230,7 @@ impl Kernel {
         })
     }
 
-    fn prepare(&self, range: &NdRange, compute_units: u32) -> Result<Launch, LaunchError> {
+    pub(crate) fn prepare(&self, range: &NdRange, compute_units: u32) -> Result<Launch, LaunchError> {
         let local_size = self.local_size(range, compute_units)?;
         if self.local_bytes() > LOCAL_MEMORY_BYTES {
             return Err(LaunchError::TooMuchLocalMemory(self.local_bytes()));

@@ -1,6 +1,7 @@
 //! Runs a kernel: on one thread if it has proved short, and otherwise on as many as pay.
 
 use std::ffi::c_void;
+use std::mem::offset_of;
 use std::ops::Range;
 use std::panic::catch_unwind;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use weft_program::Selection;
 use crate::carve::{Cut, Grid};
 use crate::device::Device;
 use crate::event::Status;
+use crate::family::Member;
 use crate::kernel::KernelCode;
 use crate::pool::{self, Runner, Shape};
 use crate::workspace::{FloatMode, Workspace};
@@ -56,6 +58,7 @@ impl Pace {
     }
 }
 
+#[derive(Clone)]
 pub struct Launch {
     code: Arc<KernelCode>,
     block: Block,
@@ -78,6 +81,16 @@ impl Launch {
         Self { code, block, memory, footprint, items: header.global_size.iter().product() }
     }
 
+    pub fn code(&self) -> &KernelCode {
+        &self.code
+    }
+
+    pub fn with_host_context(&self, context: u64) -> Self {
+        let mut launch = self.clone();
+        launch.block[offset_of!(LaunchHeader, host_context) / 8] = context;
+        launch
+    }
+
     fn header(&self) -> &LaunchHeader {
         // SAFETY: `new` wrote it there.
         unsafe { &*self.block.as_ptr().cast() }
@@ -93,6 +106,19 @@ impl Launch {
     }
 
     pub fn run(&self, device: &Device, runner: &mut Runner) -> Status {
+        self.run_by(|run, start| run.everything(device, runner, start))
+    }
+
+    /// Runs on the calling thread only.
+    pub fn run_alone(&self, workspace: &mut Workspace) -> Status {
+        self.run_by(|run, _| {
+            run.visit(workspace, |call| call(&run.grid.whole()));
+            None
+        })
+    }
+
+    /// `everything` is as [`Run::everything`].
+    fn run_by(&self, everything: impl FnOnce(&Run, u64) -> Option<u64>) -> Status {
         // Also covers the tuner, whose arithmetic must not meet the host's traps.
         let _mode = FloatMode::standard();
         let (compiled, info) = (&self.code.compiled, self.code.info());
@@ -108,7 +134,7 @@ impl Launch {
             self.code.pace.waits.store(true, Relaxed);
         }
         let start = clock::now();
-        let busy_ns = run.everything(device, runner, start);
+        let busy_ns = everything(&run, start);
         let elapsed = clock::now() - start;
         if info.prints {
             printf::flush();
@@ -210,9 +236,14 @@ impl<'a> Run<'a> {
 /// The [`weft_abi::launch::HostCall`] of every launch.
 ///
 /// # Safety
-/// `data` must be the record of `service`.
-pub unsafe extern "C" fn host_call(_context: *mut c_void, service: u32, data: *mut u8) -> i64 {
+/// `data` must be the record of `service`, and `context` the launch's own.
+pub unsafe extern "C" fn host_call(context: *mut c_void, service: u32, data: *mut u8) -> i64 {
     // SAFETY: the caller's promise.
-    let serve = || if service == Service::Printf as u32 { unsafe { printf::print(data) } } else { -1 };
-    catch_unwind(serve).unwrap_or(-1)
+    let serve = || unsafe {
+        match Service::from_number(service)? {
+            Service::Printf => Some(printf::print(data)),
+            service => context.cast::<Member>().as_ref()?.serve(service, data).map(|answer| answer as i64),
+        }
+    };
+    catch_unwind(serve).ok().flatten().unwrap_or(-1)
 }

@@ -108,6 +108,13 @@ impl Queue {
         Some(event)
     }
 
+    pub fn is_idle(&self) -> bool {
+        match &self.order {
+            Order::InOrder(strand) => strand.is_idle(),
+            Order::OutOfOrder(outstanding) => lock(outstanding).events.iter().all(|event| event.status().is_final()),
+        }
+    }
+
     pub fn flush(&self) {
         // An out-of-order queue flushes each command as it comes.
         if let Order::InOrder(strand) = &self.order {

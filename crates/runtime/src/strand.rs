@@ -293,6 +293,10 @@ impl Strand {
         lock(&self.state)
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.lock().issued == self.ended.load(Relaxed)
+    }
+
     pub fn has_callbacks_due(&self) -> bool {
         self.callbacks_due.load(Acquire) != 0
     }

@@ -10,8 +10,9 @@ use weft_runtime::{LOCAL_MEMORY_BYTES, PRINTF_BUFFER_BYTES, machine, memory};
 use super::Device;
 use super::partition::{CORE, FISSION};
 use crate::ffi::{Handle, Object, Query, Result};
-use crate::limits;
+use crate::memory::unified;
 use crate::platform::{self, Platform};
+use crate::{command_buffer, limits};
 
 /// Weft is not certified, and this is the conventional way to say so.
 const CONFORMANCE_VERSION: &str = "v0000-01-01-00";
@@ -36,6 +37,7 @@ fn clGetDeviceInfo(device: &Object<Device>, name: cl_device_info, query: Query) 
         .or_else(|| memories(name, &query))
         .or_else(|| images(name, &query))
         .or_else(|| arithmetic(name, &query))
+        .or_else(|| queues(name, &query))
         .or_else(|| features(name, &query));
     answer.unwrap_or_else(|| query.unknown(name))
 }
@@ -123,6 +125,9 @@ fn memories(name: cl_device_info, query: &Query) -> Option<Result<()>> {
                 | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
                 | CL_DEVICE_SVM_ATOMICS,
         ),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            query.put(unified::CAPABILITIES)
+        }
         // Zero means the natural alignment of the type.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
@@ -193,24 +198,46 @@ fn float_atomics(precision: &str) -> cl_bitfield {
     bits
 }
 
+fn queues(name: cl_device_info, query: &Query) -> Option<Result<()>> {
+    Some(match name {
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => query.put(crate::queue::HOST_PROPERTIES),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+            query.put(CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => {
+            query.put(limits::DEVICE_QUEUE_BYTES)
+        }
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => query.put(limits::DEVICE_QUEUES),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => query.put(weft_runtime::MAX_DEVICE_EVENTS),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => query.put(command_buffer::CAPABILITIES),
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => query.put::<cl_bitfield>(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => query.put(command_buffer::dispatch::FIELDS),
+        CL_DEVICE_SEMAPHORE_TYPES_KHR => query.put(CL_SEMAPHORE_TYPE_BINARY_KHR),
+        _ => return None,
+    })
+}
+
 fn features(name: cl_device_info, query: &Query) -> Option<Result<()>> {
-    let languages = [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0)));
+    let languages =
+        [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0)));
     Some(match name {
         CL_DEVICE_EXTENSIONS => query.put_text(EXTENSIONS.iter().map(|row| row.name).collect::<Vec<_>>().join(" ")),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => query.put_names(EXTENSIONS.iter().map(|row| (row.name, row.version))),
-        CL_DEVICE_OPENCL_C_VERSION => query.put_text("OpenCL C 1.2 Weft"),
-        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => query.put(version(1, 2, 0)),
+        CL_DEVICE_OPENCL_C_VERSION => query.put_text("OpenCL C 2.0 Weft"),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => query.put(version(2, 0, 0)),
+        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => query.put(version(1, 0, 0)),
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => query.put(
+            CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+        ),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => query.put_names(languages),
         CL_DEVICE_OPENCL_C_FEATURES => query.put_names(FEATURES.iter().map(|&name| (name, version(3, 0, 0)))),
         CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => query.put_text(""),
         CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => query.put_names([]),
         CL_DEVICE_EXECUTION_CAPABILITIES => query.put(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => query.put(crate::queue::HOST_PROPERTIES),
-        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => query.put::<cl_bitfield>(0),
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => query.put::<cl_uint>(0),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => query.put_bool(true),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => query.put_bool(offers("__opencl_c_generic_address_space")),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {

@@ -27,6 +27,9 @@ pub enum Tag {
     Program,
     Kernel,
     Event,
+    CommandBuffer,
+    MutableCommand,
+    Semaphore,
 }
 
 pub trait Kind: Send + Sync + Sized + 'static {
@@ -134,6 +137,12 @@ impl<T: Kind> Handle<T> {
 
     pub fn of(object: Option<&Arc<Object<T>>>) -> Self {
         object.map_or(Self::NULL, |object| object.handle())
+    }
+
+    /// # Safety
+    /// The host must have given `word` as a handle.
+    pub unsafe fn from_word(word: u64) -> Self {
+        Self(word as *const _)
     }
 
     pub fn is_null(self) -> bool {

@@ -31,6 +31,12 @@ pub struct In<T>(*const T);
 impl<T: Copy> In<T> {
     pub const NULL: Self = Self(ptr::null());
 
+    /// # Safety
+    /// `pointer` must be null or readable.
+    pub unsafe fn from_pointer(pointer: *const T) -> Self {
+        Self(pointer)
+    }
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }

@@ -55,7 +55,9 @@ impl Kernel {
     /// A launch on the device of `queue`, with the arguments in `state`.
     pub fn launch(&self, state: &mut weft_runtime::Kernel, queue: &Queue, range: &NdRange) -> Result<Action> {
         queue.context.check_same(self.context(), "kernel")?;
-        state.launch(range, queue.device.units().compute_units()).map_err(|reason| self.explain(reason))
+        let default_queue = self.code.may_enqueue().then(|| queue.context.queues.default_for(&queue.device)).flatten();
+        let default_queue = Handle::of(default_queue.as_ref()).as_pointer() as u64;
+        state.launch(range, queue.device.units().compute_units(), default_queue).map_err(|reason| self.explain(reason))
     }
 }
 

@@ -15,6 +15,7 @@ use crate::ffi::{Bytes, Handle, Kind, Object, Result, Sink, Tag, Text, ensure, e
 use crate::image::sampler::Sampler;
 use crate::memory::{Memory, Shape};
 use crate::program::{Built, Program};
+use crate::queue::Queue;
 
 pub struct Kernel {
     program: Arc<Object<Program>>,
@@ -80,7 +81,11 @@ impl Kernel {
                 self.context().check_same(&sampler.context, name)?;
                 state.set_value(index, &sampler.bits().to_le_bytes());
             }
-            ArgumentKind::Queue => return Err(error!(CL_INVALID_DEVICE_QUEUE, "{name} is not an on-device queue")),
+            ArgumentKind::Queue => {
+                let queue = value.handle::<Queue>().get(name).ok().filter(|queue| queue.is_on_device());
+                let queue = queue.ok_or_else(|| error!(CL_INVALID_DEVICE_QUEUE, "{name} is not an on-device queue"))?;
+                state.set_address(index, queue.handle().as_pointer().addr(), None);
+            }
         }
         Ok(())
     }
@@ -120,20 +125,34 @@ impl Kernel {
         state.set_address(index as usize, address, self.context().allocations.binding(address));
         Ok(())
     }
-}
 
-pub fn set_exec_info(state: &mut weft_runtime::Kernel, name: cl_kernel_exec_info, value: Bytes) -> Result<()> {
-    let size = value.size;
-    let is_valid = match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => size.is_multiple_of(size_of::<usize>()),
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => size == size_of::<cl_bool>(),
-        _ => return Err(error!(CL_INVALID_VALUE, "param_name {name:#x} is not supported")),
-    };
-    ensure!(is_valid, CL_INVALID_VALUE, "param_value_size {size} is not valid for {name:#x}");
-    ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
-    // Every address is valid in a kernel, so the value matters only for what may alias.
-    state.allow_indirect_access();
-    Ok(())
+    /// Every address is valid in a kernel, so this matters only for what may alias and what must stay alive.
+    pub fn set_exec_info(
+        &self,
+        state: &mut weft_runtime::Kernel,
+        name: cl_kernel_exec_info,
+        value: Bytes,
+    ) -> Result<()> {
+        let (size, allocations) = (value.size, &self.context().allocations);
+        ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
+        let bytes = value.optional().unwrap_or_default();
+        match name {
+            CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+                let (pointers, rest) = bytes.as_chunks();
+                ensure!(rest.is_empty(), CL_INVALID_VALUE, "param_value_size {size} is not a whole number of pointers");
+                let owner = |&pointer| allocations.binding(usize::from_ne_bytes(pointer))?.owner;
+                state.set_followed(pointers.iter().filter_map(owner).collect());
+            }
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+            | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+                ensure!(size == size_of::<cl_bool>(), CL_INVALID_VALUE, "param_value_size {size} is not a cl_bool's");
+                allocations.allow_indirect_access();
+            }
+            _ => return Err(error!(CL_INVALID_VALUE, "param_name {name:#x} is not supported")),
+        }
+        state.allow_indirect_access();
+        Ok(())
+    }
 }
 
 #[entry]
@@ -181,6 +200,13 @@ fn clSetKernelArgSVMPointer(kernel: &Object<Kernel>, index: cl_uint, address: us
 }
 
 #[entry]
+fn clSetKernelArgDevicePointerEXT(kernel: &Object<Kernel>, index: cl_uint, address: usize) -> Result<()> {
+    let is_global = kernel.argument(index)?.kind == ArgumentKind::Global;
+    ensure!(is_global, CL_INVALID_ARG_INDEX, "argument {index} is not a global pointer");
+    kernel.set_pointer(&mut lock(&kernel.arguments), index, address)
+}
+
+#[entry]
 fn clSetKernelExecInfo(kernel: &Object<Kernel>, name: cl_kernel_exec_info, value: Bytes) -> Result<()> {
-    set_exec_info(&mut lock(&kernel.arguments), name, value)
+    kernel.set_exec_info(&mut lock(&kernel.arguments), name, value)
 }

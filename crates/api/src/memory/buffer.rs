@@ -7,11 +7,16 @@ use weft_entry::entry;
 use weft_runtime::memory::ALIGNMENT;
 
 use super::flags::Flags;
+use super::shared::Lease;
 use super::transfer::linear_copy;
 use super::{Backing, Memory, Shape};
 use crate::context::Context;
-use crate::ffi::{In, Object, Properties, Result, ensure};
+use crate::ffi::{In, Object, Properties, Result, ensure, pairs};
 use crate::limits;
+
+pub fn asks_for_address(properties: &[u64]) -> bool {
+    pairs(properties).any(|(name, value)| name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && value != 0)
+}
 
 fn create(
     context: &Object<Context>,
@@ -20,7 +25,7 @@ fn create(
     size: usize,
     host: usize,
 ) -> Result<Arc<Object<Memory>>> {
-    let properties = properties.read(&[], CL_INVALID_PROPERTY)?;
+    let properties = properties.read(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT], CL_INVALID_PROPERTY)?;
     let (flags, limit) = (Flags::new(flags)?, limits::max_allocation_bytes());
     ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size {size} is not from 1 to {limit}");
     flags.check_host_pointer(host)?;
@@ -30,6 +35,7 @@ fn create(
     let backing = match (flags.has(CL_MEM_USE_HOST_PTR), shared) {
         (true, Some(allocation)) => Backing::Shared(host, allocation),
         (true, None) => Backing::Host(host),
+        (false, _) if asks_for_address(&properties) => Backing::Addressed(Lease::new(context, size)?),
         (false, _) => Backing::allocate(size)?,
     };
     let buffer = Memory::new(context, Shape::Buffer, flags, size, backing).with_properties(properties);

@@ -7,6 +7,7 @@ pub mod pipe;
 pub mod shared;
 pub mod svm;
 pub mod transfer;
+pub mod unified;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -51,6 +52,8 @@ pub enum Backing {
     Host(usize),
     /// An address in shared virtual memory.
     Shared(usize, Arc<shared::Allocation>),
+    /// Memory of its own that kernels may also reach by address.
+    Addressed(shared::Lease),
     /// An offset in a buffer or an image.
     Parent(usize, Arc<Object<Memory>>),
 }
@@ -69,6 +72,7 @@ impl Resource for Object<Memory> {
         match &self.backing {
             Backing::Own(storage) => Some(storage),
             Backing::Shared(_, allocation) => allocation.storage(),
+            Backing::Addressed(lease) => lease.allocation.storage(),
             Backing::Parent(_, parent) if parent.size == self.size => parent.storage(),
             // Sub-buffers may serve different nodes, so their pages stay where they are first touched.
             Backing::Parent(..) | Backing::Host(_) => None,
@@ -86,6 +90,7 @@ impl Backing {
         match self {
             Self::Own(storage) => storage.address(),
             Self::Host(address) | Self::Shared(address, _) => *address,
+            Self::Addressed(lease) => lease.allocation.range().start,
             Self::Parent(offset, parent) => parent.address + offset,
         }
     }
@@ -123,6 +128,10 @@ impl Memory {
         self.parent().map_or(&self.backing, |parent| parent.root_backing())
     }
 
+    fn has_device_address(&self) -> bool {
+        self.parent().map_or(buffer::asks_for_address(&self.properties), |parent| parent.has_device_address())
+    }
+
     /// The addresses of `size` bytes at `offset`, which must lie in the object.
     pub fn span(&self, offset: usize, size: usize, label: &str) -> Result<Range<usize>> {
         let (fits, total) = (offset.checked_add(size).is_some_and(|end| end <= self.size), self.size);
@@ -149,7 +158,7 @@ impl Object<Memory> {
 
     pub fn binding(&self) -> Binding {
         let reach = match (&self.shape, self.root_backing()) {
-            (Shape::Pipe(_), _) | (_, Backing::Shared(..)) => Reach::Anyone,
+            (Shape::Pipe(_), _) | (_, Backing::Shared(..) | Backing::Addressed(_)) => Reach::Anyone,
             (_, Backing::Host(_)) => Reach::SystemPointers,
             _ => Reach::Arguments,
         };
@@ -206,6 +215,10 @@ fn clGetMemObjectInfo(memory: &Object<Memory>, name: cl_mem_info, query: Query) 
         CL_MEM_ASSOCIATED_MEMOBJECT => query.put(Handle::of(memory.parent())),
         CL_MEM_OFFSET => query.put(memory.parent().map_or(0, |parent| memory.address - parent.address)),
         CL_MEM_USES_SVM_POINTER => query.put_bool(matches!(memory.root_backing(), Backing::Shared(..))),
+        CL_MEM_DEVICE_ADDRESS_EXT => {
+            ensure!(memory.has_device_address(), CL_INVALID_OPERATION, "the buffer was made without a fixed address");
+            query.put_all(&vec![memory.address; memory.context.devices.len()])
+        }
         CL_MEM_PROPERTIES => query.put_all(&memory.properties),
         _ => query.unknown(name),
     }

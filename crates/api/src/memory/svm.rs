@@ -11,6 +11,7 @@ use weft_runtime::transfer::{Placement, Transfer};
 use super::flags::Flags;
 use super::mapping::check_map_flags;
 use super::migration;
+use super::shared::Origin;
 use super::transfer::{linear_copy, read_pattern};
 use crate::context::Context;
 use crate::ffi::{Handle, In, List, Object, Result, UserData, ensure};
@@ -56,7 +57,7 @@ fn clSVMAlloc(
     Flags::new(flags & access)?;
     let sharing = [0, CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS];
     ensure!(sharing.contains(&(flags & !access)), CL_INVALID_VALUE, "flags {flags:#x} are not valid");
-    Ok(context.allocations.allocate(size, alignment)? as *mut c_void)
+    Ok(context.allocations.allocate(size, alignment, Origin::Svm)?.range().start as *mut c_void)
 }
 
 /// The C function returns nothing, so its caller ignores our status.

@@ -171,6 +171,20 @@ pub unsafe fn read_pattern<'a>(pattern: In<u8>, pattern_size: usize, start: usiz
     unsafe { pattern.array(pattern_size) }.ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is null"))
 }
 
+/// # Safety
+/// As for [`read_pattern`].
+pub unsafe fn fill(
+    context: &Object<Context>,
+    (buffer, offset): (&Object<Memory>, usize),
+    pattern: In<u8>,
+    pattern_size: usize,
+    size: usize,
+) -> Result<Action> {
+    let window = Window::packed(context, buffer, offset, [size, 1, 1], "buffer")?;
+    // SAFETY: the caller's promise.
+    Ok(window.fill(unsafe { read_pattern(pattern, pattern_size, offset, size) }?))
+}
+
 /// Defines an entry point that reads and its twin that writes.
 macro_rules! host_transfers {
     ($linear:ident = $linear_command:ident, $rectangular:ident = $rectangular_command:ident, $access:expr) => {
@@ -270,8 +284,7 @@ fn clEnqueueFillBuffer(
     size: usize,
     order: Order,
 ) -> Result<()> {
-    let window = Window::packed(&queue.context, buffer, offset, [size, 1, 1], "buffer")?;
     // SAFETY: these are the host's pattern and its size.
-    let pattern = unsafe { read_pattern(pattern, pattern_size, offset, size) }?;
-    queue.enqueue(CL_COMMAND_FILL_BUFFER, window.fill(pattern), order)
+    let action = unsafe { fill(&queue.context, (buffer, offset), pattern, pattern_size, size) }?;
+    queue.enqueue(CL_COMMAND_FILL_BUFFER, action, order)
 }

@@ -1,5 +1,7 @@
 //! Command queues, and the last step of every enqueue.
 
+mod roster;
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,17 +14,21 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::event::{Event, check_outcome};
 use crate::ffi::{Handle, Kind, List, Object, Out, Properties, Query, Result, Tag, ensure, error, pairs};
+use crate::limits::DEVICE_QUEUE_BYTES;
+pub use roster::Roster;
 
 pub const HOST_PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+/// In order, then out of order: `clSetCommandQueueProperty` can switch between them.
+type Orderings = [weft_runtime::Queue; 2];
 
 pub struct Queue {
     pub context: Arc<Object<Context>>,
     pub device: Arc<Object<Device>>,
     flags: AtomicU64,
     properties: Vec<u64>,
-    /// In order, then out of order: `clSetCommandQueueProperty` can switch between them.
-    orderings: [weft_runtime::Queue; 2],
+    orderings: Arc<Orderings>,
 }
 
 impl Kind for Queue {
@@ -40,6 +46,7 @@ pub struct Order {
     waits: List<Handle<Event>>,
     event: Out<Handle<Event>>,
     blocking: bool,
+    tracked: bool,
     fence: Fence,
 }
 
@@ -52,11 +59,16 @@ impl Order {
     }
 
     fn new(waits: List<Handle<Event>>, event: Out<Handle<Event>>) -> Self {
-        Self { waits, event, blocking: false, fence: Fence::default() }
+        Self { waits, event, blocking: false, tracked: false, fence: Fence::default() }
     }
 
     pub fn blocking(self, blocking: cl_bool) -> Self {
         Self { blocking: blocking != CL_FALSE, ..self }
+    }
+
+    /// The caller needs the command's event, even if the host does not.
+    pub fn tracked(self) -> Self {
+        Self { tracked: true, ..self }
     }
 
     fn marker(self) -> Self {
@@ -89,9 +101,23 @@ impl Queue {
     ) -> Result<Arc<Object<Self>>> {
         device.check_within(&context.devices, "context")?;
         check_flags(flags)?;
-        let orderings = [true, false].map(|in_order| weft_runtime::Queue::new(device.units().clone(), in_order));
+        let (is_default, roster) = (flags & CL_QUEUE_ON_DEVICE_DEFAULT != 0, &context.queues);
+        if let Some(existing) = roster.default_for(device).filter(|_| is_default) {
+            return Ok(existing);
+        }
+        let orderings =
+            Arc::new([true, false].map(|in_order| weft_runtime::Queue::new(device.units().clone(), in_order)));
+        roster.add(orderings.clone());
         let (context, device) = (context.share(), device.share());
-        Ok(Object::new(Self { context, device, flags: flags.into(), properties, orderings }))
+        let queue = Object::new(Self { context, device, flags: flags.into(), properties, orderings });
+        if is_default {
+            roster.set_default(&queue);
+        }
+        Ok(queue)
+    }
+
+    pub fn is_on_device(&self) -> bool {
+        self.flags() & CL_QUEUE_ON_DEVICE != 0
     }
 
     pub fn flags(&self) -> cl_command_queue_properties {
@@ -114,11 +140,24 @@ fn check_flags(flags: cl_command_queue_properties) -> Result<()> {
         && implies(CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         && implies(CL_QUEUE_ON_DEVICE_DEFAULT, CL_QUEUE_ON_DEVICE);
     ensure!(is_valid, CL_INVALID_VALUE, "the queue properties {flags:#x} are not valid");
-    ensure!(flags & !HOST_PROPERTIES == 0, CL_INVALID_QUEUE_PROPERTIES, "on-device queues are not supported");
     Ok(())
 }
 
+fn check_host_flags(flags: cl_command_queue_properties) -> Result<()> {
+    ensure!(flags & !HOST_PROPERTIES == 0, CL_INVALID_VALUE, "the queue properties {flags:#x} are not valid here");
+    Ok(())
+}
+
+fn property(properties: &[u64], wanted: u32) -> Option<u64> {
+    pairs(properties).find(|&(name, _)| name == wanted.into()).map(|(_, value)| value)
+}
+
 impl Object<Queue> {
+    pub fn on_host(&self) -> Result<&Self> {
+        ensure!(!self.is_on_device(), CL_INVALID_COMMAND_QUEUE, "only kernels can use an on-device queue");
+        Ok(self)
+    }
+
     pub fn enqueue(&self, command: cl_command_type, action: Action, order: Order) -> Result<()> {
         self.enqueue_after(order.waits(&self.context)?, command, action, order).map(drop)
     }
@@ -131,10 +170,10 @@ impl Object<Queue> {
         action: Action,
         order: Order,
     ) -> Result<Option<Arc<weft_runtime::Event>>> {
-        let Order { event, blocking, fence, .. } = order;
+        let Order { event, blocking, tracked, fence, .. } = order;
         let (wants_event, profiled) = (!event.is_null(), self.flags() & CL_QUEUE_PROFILING_ENABLE != 0);
-        let submission = Submission { waits, fence, wants_event, profiled, blocking };
-        let Some(progress) = self.commands().enqueue(action, submission) else { return Ok(None) };
+        let submission = Submission { waits, fence, wants_event: wants_event || tracked, profiled, blocking };
+        let Some(progress) = self.on_host()?.commands().enqueue(action, submission) else { return Ok(None) };
         if blocking {
             check_outcome(progress.wait())?;
         }
@@ -151,6 +190,7 @@ fn clCreateCommandQueue(
     device: &Object<Device>,
     flags: cl_command_queue_properties,
 ) -> Result<Arc<Object<Queue>>> {
+    check_host_flags(flags)?;
     Queue::create(context, device, flags, Vec::new())
 }
 
@@ -161,9 +201,9 @@ fn clCreateCommandQueueWithProperties(
     properties: Properties,
 ) -> Result<Arc<Object<Queue>>> {
     let properties = properties.read(&[CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into()], CL_INVALID_VALUE)?;
-    let value = |wanted: u32| pairs(&properties).find(|&(name, _)| name == wanted.into()).map(|(_, value)| value);
-    let flags = value(CL_QUEUE_PROPERTIES).unwrap_or(0);
-    let size_applies = value(CL_QUEUE_SIZE).is_none() || flags & CL_QUEUE_ON_DEVICE != 0;
+    let (flags, size) = (property(&properties, CL_QUEUE_PROPERTIES).unwrap_or(0), property(&properties, CL_QUEUE_SIZE));
+    ensure!(size <= Some(DEVICE_QUEUE_BYTES.into()), CL_INVALID_VALUE, "CL_QUEUE_SIZE is above {DEVICE_QUEUE_BYTES}");
+    let size_applies = size.is_none() || flags & CL_QUEUE_ON_DEVICE != 0;
     ensure!(size_applies, CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for on-device queues");
     Queue::create(context, device, flags, properties)
 }
@@ -187,7 +227,10 @@ fn clGetCommandQueueInfo(queue: &Object<Queue>, name: cl_command_queue_info, que
         CL_QUEUE_REFERENCE_COUNT => query.put(queue.reference_count()),
         CL_QUEUE_PROPERTIES => query.put(queue.flags()),
         CL_QUEUE_PROPERTIES_ARRAY => query.put_all(&queue.properties),
-        CL_QUEUE_DEVICE_DEFAULT => query.put(Handle::<Queue>::NULL),
+        CL_QUEUE_DEVICE_DEFAULT => query.put(Handle::of(queue.context.queues.default_for(&queue.device).as_ref())),
+        CL_QUEUE_SIZE if queue.is_on_device() => {
+            query.put(property(&queue.properties, CL_QUEUE_SIZE).map_or(DEVICE_QUEUE_BYTES, |size| size as cl_uint))
+        }
         CL_QUEUE_SIZE => Err(error!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size")),
         _ => query.unknown(name),
     }
@@ -200,8 +243,8 @@ fn clSetCommandQueueProperty(
     enable: cl_bool,
     previous: Out<cl_command_queue_properties>,
 ) -> Result<()> {
-    check_flags(flags)?;
-    let before = queue.flags();
+    check_host_flags(flags)?;
+    let before = queue.on_host()?.flags();
     let after = if enable != CL_FALSE { before | flags } else { before & !flags };
     if (before ^ after) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
         queue.commands().finish();
@@ -215,21 +258,24 @@ fn clSetCommandQueueProperty(
 fn clSetDefaultDeviceCommandQueue(
     context: &Object<Context>,
     device: &Object<Device>,
-    _queue: Handle<Queue>,
+    queue: &Object<Queue>,
 ) -> Result<()> {
     device.check_within(&context.devices, "context")?;
-    Err(error!(CL_INVALID_OPERATION, "on-device queues are not supported"))
+    let is_usable = queue.is_on_device() && queue.device.is(device) && queue.context.is(context);
+    ensure!(is_usable, CL_INVALID_COMMAND_QUEUE, "the queue is not an on-device queue of this device and context");
+    context.queues.set_default(queue);
+    Ok(())
 }
 
 #[entry]
 fn clFlush(queue: &Object<Queue>) -> Result<()> {
-    queue.flush();
+    queue.on_host()?.flush();
     Ok(())
 }
 
 #[entry]
 fn clFinish(queue: &Object<Queue>) -> Result<()> {
-    queue.commands().finish();
+    queue.on_host()?.commands().finish();
     Ok(())
 }
 
