@@ -49,6 +49,7 @@ pub const EXTENSIONS: &[Extension] = &[
     api("cl_khr_suggested_local_work_size"),
     Extension { version: version(1, 0, 2), ..api("cl_ext_buffer_device_address") },
     api("cl_ext_device_fission"),
+    api("cl_ext_immutable_memory_objects"),
     api("cl_intel_device_partition_by_names"),
     Extension { version: version(1, 1, 0), ..api("cl_intel_unified_shared_memory") },
     language("cl_khr_3d_image_writes"),

@@ -128,7 +128,7 @@ entry_points! {
         platform { clGetPlatformIDs clUnloadCompiler clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR
             clIcdSetPlatformDispatchDataKHR }
         semaphore { clCreateSemaphoreWithPropertiesKHR clEnqueueWaitSemaphoresKHR clEnqueueSignalSemaphoresKHR
-            clGetSemaphoreInfoKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR }
+            clGetSemaphoreInfoKHR clGetSemaphoreHandleForTypeKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR }
     }
     renamed {
         clMemFreeINTEL = memory::svm::clSVMFree,

@@ -145,6 +145,16 @@ fn clGetSemaphoreInfoKHR(semaphore: &Object<Semaphore>, name: cl_semaphore_info_
     }
 }
 
+/// Belongs to `cl_khr_external_semaphore`, but Khronos's tests of plain semaphores require it to exist.
+#[entry]
+fn clGetSemaphoreHandleForTypeKHR(
+    _semaphore: &Object<Semaphore>,
+    _device: &Object<Device>,
+    kind: cl_uint,
+) -> Result<()> {
+    Err(error!(CL_INVALID_VALUE, "the semaphore cannot be exported as handle type {kind:#x}"))
+}
+
 #[entry]
 fn clRetainSemaphoreKHR(semaphore: &Object<Semaphore>) -> Result<()> {
     semaphore.retain()

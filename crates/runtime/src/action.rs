@@ -8,6 +8,7 @@ use crate::family;
 use crate::launch::Launch;
 use crate::memory::Resources;
 use crate::pool::Runner;
+use crate::trace::{Span, Track};
 use crate::transfer::Transfer;
 
 /// A transfer this short costs less than handing it to another thread.
@@ -79,10 +80,23 @@ impl Action {
 
     /// Runs outside any queue, on the calling thread and the device's workers.
     pub fn run_now(&self, device: &Device) -> Status {
-        self.run(device, &mut Runner::host())
+        self.run(device, &mut Runner::host(), Track::CallingThread)
     }
 
-    pub(crate) fn run(&self, device: &Device, runner: &mut Runner) -> Status {
+    pub(crate) fn run(&self, device: &Device, runner: &mut Runner, track: Track) -> Status {
+        let span = Span::begin();
+        let status = self.perform(device, runner, track);
+        match (span, &self.work) {
+            (Some(span), Work::Transfer(transfer)) => span.end("transfer", track, transfer.bytes(), transfer.name()),
+            (Some(span), Work::Launch(launch) | Work::Family(launch, _)) => {
+                span.end("kernel", track, 0, &launch.code().info().name);
+            }
+            _ => {}
+        }
+        status
+    }
+
+    fn perform(&self, device: &Device, runner: &mut Runner, track: Track) -> Status {
         if let Some(node) = device.node() {
             for storage in self.resources.iter().filter_map(|resource| resource.storage()) {
                 match self.work {
@@ -99,7 +113,7 @@ impl Action {
             Work::Launch(launch) => return launch.run(device, runner),
             Work::Family(launch, default_queue) => return family::run(launch, *default_queue, device, runner),
             Work::Sequence(actions) => {
-                let mut statuses = actions.iter().map(|action| action.run(device, runner));
+                let mut statuses = actions.iter().map(|action| action.run(device, runner, track));
                 return statuses.find(|status| status.is_failure()).unwrap_or(Status::COMPLETE);
             }
             Work::Call(function) => function(),

@@ -20,10 +20,12 @@ mod pool;
 mod printf;
 mod queue;
 mod range;
+mod recycle;
 mod strand;
 mod sync;
 mod thread;
 mod topology;
+pub mod trace;
 pub mod transfer;
 mod workspace;
 

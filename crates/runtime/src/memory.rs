@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::mapping::{HUGE_PAGE_BYTES, Mapping, PAGE_BYTES};
+use crate::recycle;
 
 /// The alignment of all storage: that of `long16`.
 pub const ALIGNMENT: usize = 128;
@@ -34,6 +35,7 @@ pub struct Storage {
 enum Source {
     Heap(Layout),
     Mapped(Mapping),
+    Released,
 }
 
 impl Resource for Storage {
@@ -45,6 +47,10 @@ impl Resource for Storage {
 impl Storage {
     /// Uninitialised bytes, aligned to a power of two. `None` if the system has none to give.
     pub fn new(bytes: usize, alignment: usize) -> Option<Self> {
+        Self::from_pages(bytes, alignment, recycle::take)
+    }
+
+    fn from_pages(bytes: usize, alignment: usize, pages: fn(usize) -> Option<Mapping>) -> Option<Self> {
         static MAPPED: AtomicUsize = AtomicUsize::new(0);
         let alignment = alignment.max(ALIGNMENT);
         let (address, source) = if bytes < MAPPED_BYTES || alignment > HUGE_PAGE_BYTES {
@@ -55,17 +61,17 @@ impl Storage {
             ((address != 0).then_some(address)?, Source::Heap(layout))
         } else {
             let stagger = (MAPPED.fetch_add(1, Relaxed) % STAGGER_STEPS * STAGGER_BYTES) & !(alignment - 1);
-            let needed = bytes.checked_add(stagger + ALIGNMENT)?;
+            let needed = bytes.checked_add(STAGGER_STEPS * STAGGER_BYTES)?;
             // A last huge page is worth having once it would be about half full.
             let rounded = needed.checked_add(HUGE_PAGE_BYTES / 2)? / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-            let mapping = Mapping::huge(needed.max(rounded))?;
+            let mapping = pages(needed.max(rounded).checked_next_multiple_of(PAGE_BYTES)?)?;
             (mapping.address() + stagger, Source::Mapped(mapping))
         };
         Some(Self { address, bytes, source, placed: AtomicBool::new(false) })
     }
 
     pub(crate) fn zeroed(bytes: usize, alignment: usize) -> Option<Self> {
-        let storage = Self::new(bytes, alignment)?;
+        let storage = Self::from_pages(bytes, alignment, Mapping::huge)?;
         if let Source::Heap(_) = storage.source {
             // SAFETY: the bytes are ours.
             unsafe { std::ptr::write_bytes(storage.address as *mut u8, 0, bytes) };
@@ -105,9 +111,12 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        if let Source::Heap(layout) = self.source {
-            // SAFETY: allocated in `new` with this layout.
-            unsafe { alloc::dealloc(self.address as *mut u8, layout) };
+        match std::mem::replace(&mut self.source, Source::Released) {
+            // SAFETY: allocated with this layout.
+            Source::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, layout) },
+            // Pages that were placed would keep their node.
+            Source::Mapped(mapping) if !self.placed.load(Relaxed) => recycle::give(mapping),
+            Source::Mapped(_) | Source::Released => {}
         }
     }
 }

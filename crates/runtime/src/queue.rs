@@ -7,6 +7,7 @@ use crate::device::Device;
 use crate::event::Event;
 use crate::strand::{Start, Strand, WaitList};
 use crate::sync::lock;
+use crate::trace::Track;
 
 /// What a command waits for beside its wait list, and what waits for it. An in-order queue implies all of it.
 #[derive(Clone, Copy, Default)]
@@ -28,6 +29,7 @@ pub struct Submission {
 
 pub struct Queue {
     device: Arc<Device>,
+    track: Track,
     order: Order,
 }
 
@@ -64,13 +66,13 @@ impl Outstanding {
 }
 
 impl Queue {
-    pub fn new(device: Arc<Device>, in_order: bool) -> Self {
+    pub fn new(device: Arc<Device>, track: Track, in_order: bool) -> Self {
         crate::fork::watch();
         let order = match in_order {
-            true => Order::InOrder(Strand::new(device.clone(), false)),
+            true => Order::InOrder(Strand::new(device.clone(), track, false)),
             false => Order::OutOfOrder(Mutex::default()),
         };
-        Self { device, order }
+        Self { device, track, order }
     }
 
     /// Returns an event at least when the submission wants one or is blocking. Never runs the command.
@@ -95,7 +97,7 @@ impl Queue {
             outstanding.first_uncovered = outstanding.events.len();
         }
         waits.extend(outstanding.barrier.iter().filter(is_pending).cloned());
-        let strand = Strand::new(self.device.clone(), true);
+        let strand = Strand::new(self.device.clone(), self.track, true);
         let event = strand.push(action, waits, Some(profiled), Start::ByCaller)?;
         if fence.before_all {
             outstanding.barrier = Some(event.clone());

@@ -17,6 +17,7 @@ use crate::device::Device;
 use crate::event::{Dependants, Event, Outcome, Status};
 use crate::pool::Runner;
 use crate::sync::{lock, sleep};
+use crate::trace::Track;
 use crate::{callbacks, clock, fork};
 
 /// A command expected to take this long starts without a flush, to overlap with the host.
@@ -50,6 +51,7 @@ struct Command {
 
 pub struct Strand {
     device: Arc<Device>,
+    track: Track,
     /// Will never hold more than one command.
     is_single: bool,
     state: Mutex<State>,
@@ -86,11 +88,12 @@ impl State {
 type Guard<'a> = MutexGuard<'a, State>;
 
 impl Strand {
-    pub fn new(device: Arc<Device>, is_single: bool) -> Arc<Self> {
+    pub fn new(device: Arc<Device>, track: Track, is_single: bool) -> Arc<Self> {
         let commands = VecDeque::with_capacity(1);
         let state = Mutex::new(State { commands, generation: fork::generation(), ..State::default() });
         Arc::new(Self {
             device,
+            track,
             is_single,
             state,
             ended: 0.into(),
@@ -265,7 +268,7 @@ impl Strand {
             if let Some(event) = &event {
                 event.reach(Outcome::of(Status::RUNNING));
             }
-            let status = catch_unwind(AssertUnwindSafe(|| action.run(&self.device, runner)));
+            let status = catch_unwind(AssertUnwindSafe(|| action.run(&self.device, runner, self.track)));
             Outcome::of(status.unwrap_or(Status::OUT_OF_RESOURCES))
         };
         // Memory is let go first, so that a host that waits and then releases it sees it destroyed at once.

@@ -1,6 +1,8 @@
 //! Copies and fills of boxes of bytes. Large ones use every worker and bypass the caches.
 
-use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+use std::arch::x86_64::{
+    __m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128, _mm512_loadu_si512, _mm512_stream_si512,
+};
 use std::ops::Range;
 use std::ptr;
 
@@ -97,7 +99,11 @@ impl Transfer {
         Self { source: Source::Pattern(repeated), target, extent }
     }
 
-    fn bytes(&self) -> usize {
+    pub(crate) fn name(&self) -> &'static str {
+        if matches!(self.source, Source::Memory(_)) { "copy" } else { "fill" }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
         self.extent.iter().product()
     }
 
@@ -167,15 +173,34 @@ fn one_row(extent: Extent) -> Extent {
 unsafe fn stream_lines(target: *mut u8, length: usize, line: impl Fn(usize) -> *const u8) -> Range<usize> {
     let start = target.align_offset(LINE_BYTES).min(length);
     let end = start + (length - start) / LINE_BYTES * LINE_BYTES;
-    for offset in (start..end).step_by(LINE_BYTES) {
-        // SAFETY: the caller's promise; the target is aligned here.
+    let lines = (start..end).step_by(LINE_BYTES).map(|offset| (line(offset), target.wrapping_add(offset)));
+    // SAFETY: the caller's promise; the targets are aligned, and the processor has the instructions.
+    unsafe { if is_x86_feature_detected!("avx512f") { stream_whole(lines) } else { stream_quarters(lines) } };
+    start..end
+}
+
+/// A store of a whole line is up to twice as fast as four parts.
+///
+/// # Safety
+/// Each pair must be a readable line and an aligned, writable one.
+#[target_feature(enable = "avx512f")]
+unsafe fn stream_whole(lines: impl Iterator<Item = (*const u8, *mut u8)>) {
+    for (from, to) in lines {
+        // SAFETY: the caller's promise.
+        unsafe { _mm512_stream_si512(to.cast(), _mm512_loadu_si512(from.cast())) };
+    }
+}
+
+/// # Safety
+/// As for [`stream_whole`].
+unsafe fn stream_quarters(lines: impl Iterator<Item = (*const u8, *mut u8)>) {
+    for (from, to) in lines.map(|(from, to)| (from.cast::<__m128i>(), to.cast::<__m128i>())) {
+        // SAFETY: the caller's promise.
         unsafe {
-            let (from, to) = (line(offset).cast::<__m128i>(), target.add(offset).cast::<__m128i>());
             let vectors = [0, 1, 2, 3].map(|index| _mm_loadu_si128(from.add(index)));
             (0..4).for_each(|index| _mm_stream_si128(to.add(index), vectors[index]));
         }
     }
-    start..end
 }
 
 /// # Safety

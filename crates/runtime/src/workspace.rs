@@ -30,6 +30,10 @@ impl Workspace {
         Self { on_worker: true, ..Self::default() }
     }
 
+    pub fn is_workers(&self) -> bool {
+        self.on_worker
+    }
+
     pub fn borrow() -> Self {
         lock(SPARE.get_or(Mutex::default)).pop().unwrap_or_default()
     }

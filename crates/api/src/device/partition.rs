@@ -5,7 +5,7 @@ use weft_entry::entry;
 use weft_runtime::{Domain, Partition, PartitionError};
 
 use super::{Device, Part};
-use crate::ffi::{Error, Handle, Object, Properties, Result, Sink, error};
+use crate::ffi::{Error, Handle, Object, Properties, Result, Sink, ensure, error};
 
 const NAMES_END: u64 = u64::MAX;
 
@@ -36,8 +36,7 @@ pub const CORE: Dialect = Dialect {
     ],
     next_domain: CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE,
     code: |partition, error| match (partition, error) {
-        (Partition::ByCounts(_), _) => CL_INVALID_DEVICE_PARTITION_COUNT,
-        (Partition::Equally(_), PartitionError::TooManyUnits { .. }) => CL_DEVICE_PARTITION_FAILED,
+        (Partition::ByCounts(_), _) | (_, PartitionError::TooManyUnits { .. }) => CL_INVALID_DEVICE_PARTITION_COUNT,
         _ => CL_INVALID_VALUE,
     },
     failed: CL_DEVICE_PARTITION_FAILED,
@@ -137,6 +136,9 @@ fn hand_out(parts: Vec<Part>, devices: Sink<Handle<Device>>) {
 #[entry]
 fn clCreateSubDevices(in_device: &Object<Device>, properties: Properties, devices: Sink<Handle<Device>>) -> Result<()> {
     let parts = CORE.split(in_device, properties)?;
+    // Khronos's tests require this refusal. One unit is let through, so that programs still run on a single CPU.
+    let whole = Partition::Equally(in_device.units().compute_units().max(2).into());
+    ensure!(parts[0].partition != whole, CL_DEVICE_PARTITION_FAILED, "one part of all units divides nothing");
     devices.check_has_room_for(parts.len())?;
     hand_out(parts, devices);
     Ok(())

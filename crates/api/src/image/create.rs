@@ -118,6 +118,8 @@ impl Request<'_> {
         let parent = description.parent.get("mem_object").map_err(|error| error.with_code(self.invalid))?;
         self.context.check_same(&parent.context, "mem_object")?;
         let flags = parent.flags.derive(self.flags)?;
+        let hides_it = flags.is_immutable() && self.flags & CL_MEM_IMMUTABLE_EXT == 0;
+        ensure!(!hides_it, CL_INVALID_VALUE, "an image of an immutable object needs CL_MEM_IMMUTABLE_EXT");
         ensure!(self.host == 0, CL_INVALID_HOST_PTR, "host_ptr is given together with mem_object");
         let mut image = description.image(format, true, self.invalid)?;
         match (&parent.shape, image.kind) {

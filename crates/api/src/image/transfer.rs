@@ -58,7 +58,7 @@ pub fn fill(context: &Object<Context>, image: Corner, colour: In<u32>, region: T
     let (pixels, format) = (window(context, image, region, "image")?, image.0.image("image")?.format);
     // SAFETY: the specification gives the colour this many components.
     let colour = unsafe { colour.array(format.colour_components()) };
-    Ok(pixels.fill(&format.pack(colour.ok_or_else(|| error!(CL_INVALID_VALUE, "fill_color is null"))?)))
+    pixels.fill(&format.pack(colour.ok_or_else(|| error!(CL_INVALID_VALUE, "fill_color is null"))?))
 }
 
 /// Defines the entry point that reads, or its twin that writes.

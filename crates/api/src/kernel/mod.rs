@@ -94,10 +94,16 @@ impl Kernel {
         &self,
         state: &mut weft_runtime::Kernel,
         index: usize,
-        Argument { kind, name, type_name, access, .. }: &Argument,
+        Argument { kind, name, type_name, access, is_const, .. }: &Argument,
         memory: &Object<Memory>,
     ) -> Result<()> {
         self.context().check_same(&memory.context, name)?;
+        let may_write = (*kind == ArgumentKind::Global && !is_const) || *access == Access::ReadWrite;
+        ensure!(
+            !may_write || !memory.flags.is_immutable(),
+            CL_INVALID_ARG_VALUE,
+            "{name} could write to an immutable object"
+        );
         match (kind, &memory.shape) {
             (ArgumentKind::Global | ArgumentKind::Constant, Shape::Buffer) | (ArgumentKind::Pipe, Shape::Pipe(_)) => {
                 state.set_address(index, memory.address, Some(memory.binding()));

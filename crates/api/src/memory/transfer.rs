@@ -59,6 +59,7 @@ impl<'a> Window<'a> {
     /// Copies to a window of the same extent.
     pub fn copy_to(&self, target: &Window) -> Result<Action> {
         assert_eq!(self.extent, target.extent);
+        target.memory.flags.check_mutable()?;
         let overlaps = self.placement.overlaps(&target.placement, self.extent);
         ensure!(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
         // SAFETY: both boxes lie in their objects, which the action keeps alive.
@@ -67,9 +68,10 @@ impl<'a> Window<'a> {
     }
 
     /// `pattern` is as for [`Transfer::fill`].
-    pub fn fill(&self, pattern: &[u8]) -> Action {
+    pub fn fill(&self, pattern: &[u8]) -> Result<Action> {
+        self.memory.flags.check_mutable()?;
         // SAFETY: the box lies in its object, which the action keeps alive.
-        Action::transfer(unsafe { Transfer::fill(pattern, self.placement, self.extent) }, self.memory.alone())
+        Ok(Action::transfer(unsafe { Transfer::fill(pattern, self.placement, self.extent) }, self.memory.alone()))
     }
 
     /// # Safety
@@ -182,7 +184,7 @@ pub unsafe fn fill(
 ) -> Result<Action> {
     let window = Window::packed(context, buffer, offset, [size, 1, 1], "buffer")?;
     // SAFETY: the caller's promise.
-    Ok(window.fill(unsafe { read_pattern(pattern, pattern_size, offset, size) }?))
+    window.fill(unsafe { read_pattern(pattern, pattern_size, offset, size) }?)
 }
 
 /// Defines an entry point that reads and its twin that writes.

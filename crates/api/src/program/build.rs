@@ -5,6 +5,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 use weft_entry::entry;
 use weft_program::{BinaryType, Error, Header, Input};
+use weft_runtime::trace::{Span, Track};
 use weft_runtime::{KernelCode, lock};
 
 use super::{Build, Built, Origin, Program, chosen_devices};
@@ -37,10 +38,15 @@ impl<'a> Step<'a> {
         ensure!(!has_kernels, CL_INVALID_OPERATION, "the program has kernel objects");
         (state.build, state.options) = (Build::InProgress, self.options.to_vec());
         drop(state);
+        let span = Span::begin();
         let built = translate(self.options).and_then(|program| {
             let exhausted = || Error::Failed("error: there is no memory for the program-scope variables\n".to_owned());
             Ok(Built { kernels: KernelCode::of_program(&program).ok_or_else(exhausted)?, program })
         });
+        if let Some(span) = span {
+            let first = built.as_ref().ok().and_then(|built| built.kernels.first());
+            span.end("build", Track::CallingThread, 0, first.map_or("program", |code| &code.info().name));
+        }
         let result = built.as_ref().map(drop).map_err(|failure| {
             let code = match failure {
                 Error::InvalidOptions(_) => self.codes[0],

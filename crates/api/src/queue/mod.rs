@@ -3,11 +3,12 @@
 mod roster;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use opencl_sys::*;
 use weft_entry::entry;
+use weft_runtime::trace::Track;
 use weft_runtime::{Action, Fence, Status, Submission, WaitList};
 
 use crate::context::Context;
@@ -105,8 +106,10 @@ impl Queue {
         if let Some(existing) = roster.default_for(device).filter(|_| is_default) {
             return Ok(existing);
         }
+        static CREATED: AtomicU32 = AtomicU32::new(0);
+        let track = Track::Queue(CREATED.fetch_add(1, Relaxed));
         let orderings =
-            Arc::new([true, false].map(|in_order| weft_runtime::Queue::new(device.units().clone(), in_order)));
+            Arc::new([true, false].map(|in_order| weft_runtime::Queue::new(device.units().clone(), track, in_order)));
         roster.add(orderings.clone());
         let (context, device) = (context.share(), device.share());
         let queue = Object::new(Self { context, device, flags: flags.into(), properties, orderings });

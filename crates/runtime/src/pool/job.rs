@@ -10,6 +10,7 @@ use super::{Pool, Runner};
 use crate::clock;
 use crate::device::Device;
 use crate::sync::{lock, sleep};
+use crate::trace::{Span, Track};
 use crate::workspace::Workspace;
 
 /// Each seat invites this many others, so 256 workers are awake after four rounds.
@@ -114,8 +115,13 @@ impl Job {
         let (start, mut done) = (clock::now(), 0);
         let rest = std::iter::from_fn(|| self.ranges.next(seat));
         let mut ranges = std::iter::once(first).chain(rest).inspect(|range| done += range.len() as u32);
+        let span = Span::begin();
         // SAFETY: this thread holds unfinished pieces, so the leader is still in `spread`.
         unsafe { (*self.body)(&mut ranges, workspace) };
+        if let Some(span) = span {
+            let worker = Track::Worker(self.units[(self.first_unit + seat) as usize]);
+            span.end("work", if workspace.is_workers() { worker } else { Track::CallingThread }, 0, "share");
+        }
         self.busy_ns.fetch_add(clock::now() - start, Relaxed);
         // Publishes the pieces' writes to the load in `wait`.
         if self.unfinished.fetch_sub(done, AcqRel) == done && rank != 0 && *lock(&self.leader_sleeps) {

@@ -2,6 +2,12 @@
 
 mod events;
 mod examples;
+mod extensions;
+mod footprint;
+mod model;
 mod partitions;
+mod process;
+mod profile;
+mod refusals;
 mod sharing;
 mod support;

@@ -138,7 +138,8 @@ fn impossible_partitions_have_the_codes_of_their_api() {
     let unit = &root.units()[0];
     let core = |device: &Device, properties: &[isize]| device.try_partition(properties).unwrap_err();
     assert_eq!(core(&root, &[CL_DEVICE_PARTITION_BY_COUNTS, too_many as isize]), CL_INVALID_DEVICE_PARTITION_COUNT);
-    assert_eq!(core(&root, &[CL_DEVICE_PARTITION_EQUALLY, too_many as isize]), CL_DEVICE_PARTITION_FAILED);
+    assert_eq!(core(&root, &[CL_DEVICE_PARTITION_EQUALLY, too_many as isize]), CL_INVALID_DEVICE_PARTITION_COUNT);
+    assert_eq!(core(&root, &[CL_DEVICE_PARTITION_EQUALLY, too_many as isize - 1]), CL_DEVICE_PARTITION_FAILED);
     assert_eq!(core(&root, &[0x7777, 1]), CL_INVALID_VALUE);
     let (next, names) = (CL_AFFINITY_DOMAIN_NEXT_FISSIONABLE_EXT as u64, CL_DEVICE_PARTITION_BY_NAMES_EXT);
     assert_eq!(split_by_extension(unit, &[CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT, next, 0]), Err(-1057));
