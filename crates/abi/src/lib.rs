@@ -9,4 +9,5 @@ pub mod kernel;
 pub mod launch;
 pub mod pipe;
 pub mod protocol;
+pub mod spirv;
 pub mod variant;

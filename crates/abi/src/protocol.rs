@@ -5,6 +5,7 @@ use crate::kernel::KernelInfo;
 use crate::variant::{Isa, Variant, VariantInfo};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_bytes::ByteBuf;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
@@ -46,6 +47,11 @@ pub enum Input {
     Source {
         text: ByteBuf,
         headers: Vec<Header>,
+    },
+    Spirv {
+        module: ByteBuf,
+        /// The bits of specialisation constants, by their ids.
+        constants: BTreeMap<u32, u64>,
     },
     /// Front-end bitcode to link.
     Bitcode(Vec<ByteBuf>),

@@ -56,6 +56,9 @@ impl CallGraph {
                 }
                 Some(LLVMOpcode::LLVMCall) => {
                     let callee = instruction.callee().ok_or_else(|| unsupported("an indirect call or assembly"))?;
+                    if instruction.called_type() != callee.value_type() {
+                        return Err(format!("'{}' is called with types that it is not defined with", name(callee)));
+                    }
                     let inner = self.reach(callee)?;
                     deepest_call = inner.private_bytes.max(deepest_call);
                     reach.instructions = reach.instructions.saturating_add(inner.instructions);

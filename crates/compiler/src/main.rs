@@ -12,6 +12,7 @@ mod prepare;
 mod session;
 mod shared_object;
 mod source;
+mod spirv;
 mod variant;
 
 use limits::Budget;

@@ -2,7 +2,7 @@
 
 use crate::prepare::{Prepared, prepare};
 use crate::source::{self, Unit};
-use crate::variant;
+use crate::{spirv, variant};
 use std::env;
 use weft_abi::protocol::{BinaryType, Build, Built, Digest, Generate, Input, Reply, Request};
 use weft_llvm::{Context, Module};
@@ -37,10 +37,8 @@ impl Session {
         let context = Context::new();
         let Unit { module, log, dependencies } = match &build.input {
             Input::Source { text, headers } => source::compile(&context, text, headers, &build.options)?,
-            Input::Bitcode(inputs) => {
-                let module = link(&context, inputs).map_err(|reason| error_line(&reason))?;
-                Unit { module, log: String::new(), dependencies: Some(Vec::new()) }
-            }
+            Input::Spirv { module, constants } => silent(spirv::compile(&context, module, constants, &build.options))?,
+            Input::Bitcode(inputs) => silent(link(&context, inputs))?,
         };
         let bitcode = match build.input {
             // Unchanged, so that a program loaded from its binary finds the variants cached for its source.
@@ -81,6 +79,15 @@ fn link(context: &Context, inputs: &[impl AsRef<[u8]>]) -> Result<Module, String
     let linked = modules.next().ok_or("there is nothing to link")??;
     modules.try_for_each(|module| linked.link(module?))?;
     linked.verify().map(|()| linked)
+}
+
+/// The result of a step that reads no file and gives no warning.
+fn silent(module: Result<Module, String>) -> Result<Unit, String> {
+    Ok(Unit {
+        module: module.map_err(|reason| error_line(&reason))?,
+        log: String::new(),
+        dependencies: Some(Vec::new()),
+    })
 }
 
 fn error_line(reason: &str) -> String {

@@ -125,6 +125,12 @@ impl Value {
         called.is(LLVMIsAFunction).then_some(called)
     }
 
+    /// The signature that a call assumes.
+    pub fn called_type(self) -> Option<Type> {
+        // SAFETY: the kind is checked first.
+        self.is(LLVMIsACallInst).then(|| unsafe { Type::from_raw(LLVMGetCalledFunctionType(self.0)) })
+    }
+
     /// Whether this is a function or global variable with no definition.
     pub fn is_declaration(self) -> bool {
         // SAFETY: the kind is checked first.

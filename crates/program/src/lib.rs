@@ -10,6 +10,7 @@ mod binary;
 pub mod cache;
 mod compiler;
 mod generator;
+mod il;
 mod kernel;
 mod loader;
 pub mod options;
@@ -21,6 +22,7 @@ mod tuning;
 
 pub use binary::Binary;
 pub use compiler::path as compiler_path;
+pub use il::Il;
 pub use kernel::{Kernel, Selection};
 pub use pool::unload_compiler;
 pub use program::{Input, Program, build, compile, link};

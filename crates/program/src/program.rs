@@ -3,7 +3,7 @@
 use crate::cache::{self, Key};
 use crate::generator::Generator;
 use crate::options::{self, Step};
-use crate::{Binary, Error, Kernel, pool};
+use crate::{Binary, Error, Il, Kernel, pool};
 use std::sync::Arc;
 use weft_abi::dependency::Dependency;
 use weft_abi::protocol::{self, BinaryType, Build, Built, Digest, Globals, Header, MAX_SOURCE_BYTES, Options};
@@ -13,6 +13,7 @@ use weft_abi::protocol::{self, BinaryType, Build, Built, Digest, Globals, Header
 pub enum Input<'a> {
     /// OpenCL C, in any encoding that extends ASCII.
     Source(&'a [u8]),
+    Il(&'a Il),
     Binary(&'a Binary),
 }
 
@@ -63,6 +64,7 @@ fn translate(input: Input, headers: &[Header], options: &[u8], goal: BinaryType)
     let options = options::parse(options, Step::Compile)?;
     let input = match input {
         Input::Binary(binary) => return link_as(&[binary], goal),
+        Input::Il(il) => il.input(),
         Input::Source(text) => {
             if headers.iter().map(|header| header.text.len()).chain([text.len()]).any(|size| size > MAX_SOURCE_BYTES) {
                 let limit = MAX_SOURCE_BYTES >> 20;
