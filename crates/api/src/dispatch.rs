@@ -134,6 +134,7 @@ entry_points! {
         clMemFreeINTEL = memory::svm::clSVMFree,
         clSetKernelArgMemPointerINTEL = kernel::clSetKernelArgSVMPointer,
         clCreateCommandQueueWithPropertiesKHR = queue::clCreateCommandQueueWithProperties,
+        clCreateProgramWithILKHR = program::clCreateProgramWithIL,
         clGetKernelSuggestedLocalWorkSizeKHR = kernel::launch::clGetKernelSuggestedLocalWorkSize,
     }
 }

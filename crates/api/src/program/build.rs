@@ -83,12 +83,11 @@ fn clBuildProgram(
 ) -> Result<()> {
     let step = Step::new(options, notify, user_data, [CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE])?;
     chosen_devices(devices, &program.devices, "program")?;
-    let input = match &program.origin {
-        Origin::Source(text) => Input::Source(text),
-        Origin::Binary(binary) => Input::Binary(binary),
-        Origin::Link => return Err(error!(CL_INVALID_OPERATION, "a linked program cannot be built again")),
-    };
-    step.announce(program, step.run(program, |options| weft_program::build(input, options)))
+    let result = program.with_input(|input| step.run(program, |options| weft_program::build(input, options)));
+    step.announce(
+        program,
+        result.ok_or_else(|| error!(CL_INVALID_OPERATION, "a linked program cannot be built again"))?,
+    )
 }
 
 #[entry(calls_back)]
@@ -118,9 +117,9 @@ fn clCompileProgram(
         Ok(Header { name: name.get("a header's name")?.to_vec(), text: text.to_vec() })
     };
     let headers = headers.iter().zip(names).map(read).collect::<Result<Vec<_>>>()?;
-    let input =
-        Input::Source(program.source().ok_or_else(|| error!(CL_INVALID_OPERATION, "the program has no source"))?);
-    step.announce(program, step.run(program, |options| weft_program::compile(input, &headers, options)))
+    let compile = |input: Input| step.run(program, |options| weft_program::compile(input, &headers, options));
+    let result = if let Origin::Binary(_) = program.origin { None } else { program.with_input(compile) };
+    step.announce(program, result.ok_or_else(|| error!(CL_INVALID_OPERATION, "the program has no source or SPIR-V"))?)
 }
 
 #[entry]

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
 use weft_entry::entry;
-use weft_program::{Binary, BinaryType};
+use weft_program::{Binary, BinaryType, Il, Input};
 use weft_runtime::{KernelCode, lock};
 
 use crate::context::{Context, handles};
@@ -22,6 +22,7 @@ pub struct Program {
 
 enum Origin {
     Source(Vec<u8>),
+    Il(Mutex<Il>),
     Binary(Binary),
     Link,
 }
@@ -73,6 +74,19 @@ impl Program {
             (Build::Done(built), _) => Some(built.program.binary().clone()),
             (_, Origin::Binary(binary)) => Some(binary.clone()),
             _ => None,
+        }
+    }
+
+    /// Calls `step` with what the program was created from. `None` for one that was linked.
+    fn with_input<T>(&self, step: impl FnOnce(Input) -> T) -> Option<T> {
+        match &self.origin {
+            Origin::Source(text) => Some(step(Input::Source(text))),
+            Origin::Il(il) => {
+                let il = lock(il).clone();
+                Some(step(Input::Il(&il)))
+            }
+            Origin::Binary(binary) => Some(step(Input::Binary(binary))),
+            Origin::Link => None,
         }
     }
 
@@ -160,13 +174,23 @@ fn clCreateProgramWithBuiltInKernels(
 }
 
 #[entry]
-fn clCreateProgramWithIL(_context: &Object<Context>, _il: In<u8>, _length: usize) -> Result<Arc<Object<Program>>> {
-    Err(error!(CL_INVALID_OPERATION, "the device takes no intermediate language"))
+fn clCreateProgramWithIL(context: &Object<Context>, il: In<u8>, length: usize) -> Result<Arc<Object<Program>>> {
+    // SAFETY: this is the module's own length.
+    let bytes = unsafe { il.array(length) }.ok_or_else(|| error!(CL_INVALID_VALUE, "il is null"))?;
+    let il = Il::parse(bytes).map_err(|reason| error!(CL_INVALID_VALUE, "{}", reason.to_string().trim_end()))?;
+    Ok(Program::new(context, context.devices.clone(), Origin::Il(Mutex::new(il))))
 }
 
 #[entry]
-fn clSetProgramSpecializationConstant(_program: &Object<Program>, _id: cl_uint, _value: Bytes) -> Result<()> {
-    Err(error!(CL_INVALID_OPERATION, "the device takes no intermediate language"))
+fn clSetProgramSpecializationConstant(program: &Object<Program>, id: cl_uint, value: Bytes) -> Result<()> {
+    let Origin::Il(il) = &program.origin else {
+        return Err(error!(CL_INVALID_PROGRAM, "the program was not created from SPIR-V"));
+    };
+    let mut il = lock(il);
+    let size = il.constant_size(id).ok_or_else(|| error!(CL_INVALID_SPEC_ID, "the module has no constant {id}"))?;
+    ensure!(value.size == size, CL_INVALID_VALUE, "constant {id} takes {size} bytes, not {}", value.size);
+    il.specialise(id, value.optional().ok_or_else(|| error!(CL_INVALID_VALUE, "spec_value is null"))?);
+    Ok(())
 }
 
 #[entry]
@@ -193,7 +217,10 @@ fn clGetProgramInfo(program: &Object<Program>, name: cl_program_info, query: Que
         CL_PROGRAM_NUM_DEVICES => query.put(program.devices.len() as cl_uint),
         CL_PROGRAM_DEVICES => query.put_all(&handles(&program.devices)),
         CL_PROGRAM_SOURCE => query.put_text(program.source().unwrap_or_default()),
-        CL_PROGRAM_IL => query.put_all::<u8>(&[]),
+        CL_PROGRAM_IL => match &program.origin {
+            Origin::Il(il) => query.put_all(lock(il).bytes()),
+            _ => query.put_all::<u8>(&[]),
+        },
         CL_PROGRAM_BINARY_SIZES => query.put_all(&vec![binary().len(); program.devices.len()]),
         // SAFETY: for this query the value is an array of pointers to room for the binaries.
         CL_PROGRAM_BINARIES => unsafe { query.put_through_pointers(program.devices.len(), &binary()) },
