@@ -7,6 +7,8 @@ pub const SMALL_MEMORY_BYTES: u64 = 3 << 29;
 /// Global ids below this are computed in 32 bits.
 pub const NARROW_ID_LIMIT: u64 = (1 << 31) - (1 << 16);
 
+pub const SCHEDULE_COUNT: u8 = 8;
+
 /// The facts that generated code may rely on. It runs only launches for which all of them hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
@@ -38,7 +40,7 @@ pub enum Effort {
     /// Good code, soon.
     #[default]
     Quick,
-    /// One of [`VariantInfo::schedules`] candidates for the fastest code. The cost model prefers number 0.
+    /// One of [`SCHEDULE_COUNT`] candidates for the fastest code. The cost model prefers number 0.
     Tuned {
         schedule: u8,
         /// The base-2 logarithm, rounded down, of the bytes in all memory arguments together.
@@ -51,12 +53,13 @@ pub enum Effort {
 pub struct VariantInfo {
     pub unit: Unit,
     /// Boxes run fastest when they begin at multiples of this, and are long in x. Any box is right.
+/// One that covers the range asks for a single thread.
     pub granule: [u32; 3],
     /// A multiple of [`crate::launch::ARENA_ALIGNMENT`].
     pub scratch_bytes: u64,
     /// Work-items may wait for others, so groups must be taken singly from one ascending counter.
     pub ordered: bool,
-    /// How many tuned schedules are worth timing against each other. All give the same results.
+    /// One bit for each tuned schedule that is worth timing, as schedule 0 tells. All give the same results.
     pub schedules: u8,
 }
 

@@ -1,5 +1,6 @@
 //! Compiles one variant of a kernel: specialises it with LLVM, vectorises it with `weft_spmd`, and emits an object.
 
+mod candidates;
 mod constants;
 mod driver;
 mod facts;
@@ -86,7 +87,6 @@ pub fn generate(
     variant: &Variant,
     options: &Options,
 ) -> Result<Generated, Error> {
-    raw::set_options(&pipeline::LLVM_OPTIONS);
     let vectorised = vectorise::vectorise(program, kernel, variant, options)?;
     let (polish, level) = match variant.effort {
         Effort::Quick => (Polish::Quick, OptLevel::Less),

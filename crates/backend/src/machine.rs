@@ -1,9 +1,15 @@
 //! The x86 CPUs that we generate code for.
 
 use crate::Error;
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::LazyLock;
 use weft_abi::variant::Isa;
 use weft_llvm::{OptLevel, TargetMachine};
 use weft_spmd::Target;
+
+/// Asking takes many `cpuid` instructions, each of which traps in a virtual machine.
+static HOST_CPU: LazyLock<String> = LazyLock::new(TargetMachine::host_cpu);
 
 pub fn target(isa: Isa) -> Target {
     Target {
@@ -12,23 +18,32 @@ pub fn target(isa: Isa) -> Target {
         gathers: isa >= Isa::Avx2,
         scatters: isa == Isa::Avx512,
         // AMD's gathers are microcoded, and slower than the loads that they stand for.
-        prefers_gathers: !TargetMachine::host_cpu().starts_with("znver"),
+        prefers_gathers: !HOST_CPU.starts_with("znver"),
     }
 }
 
-pub fn machine(isa: Isa, level: OptLevel) -> Result<TargetMachine, Error> {
-    let (cpu, features) = match isa {
-        Isa::Sse2 => ("x86-64".into(), String::new()),
-        Isa::Avx2 => ("x86-64".into(), "+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt".into()),
-        Isa::Avx512 => (TargetMachine::host_cpu(), TargetMachine::host_features()),
-    };
-    Ok(TargetMachine::new(&cpu, &features, level)?)
+/// A machine keeps its subtargets, which take a millisecond to set up.
+pub fn machine(isa: Isa, level: OptLevel) -> Result<Rc<TargetMachine>, Error> {
+    thread_local!(static MACHINES: RefCell<Vec<(Isa, OptLevel, Rc<TargetMachine>)>> = RefCell::default());
+    MACHINES.with_borrow_mut(|machines| {
+        if let Some((.., machine)) = machines.iter().find(|known| (known.0, known.1) == (isa, level)) {
+            return Ok(machine.clone());
+        }
+        let (cpu, features) = match isa {
+            Isa::Sse2 => ("x86-64", String::new()),
+            Isa::Avx2 => ("x86-64", "+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt".into()),
+            Isa::Avx512 => (HOST_CPU.as_str(), TargetMachine::host_features()),
+        };
+        let machine = Rc::new(TargetMachine::new(cpu, &features, level)?);
+        machines.push((isa, level, machine.clone()));
+        Ok(machine)
+    })
 }
 
-/// The attributes of the entry point.
+/// The attributes of the entry point. Unless the stack is aligned, spilled vectors straddle cache lines.
 pub fn attributes(isa: Isa) -> String {
-    let (bits, cpu) = (32 * isa.lanes(), TargetMachine::host_cpu());
+    let (bits, cpu) = (32 * isa.lanes(), &*HOST_CPU);
     format!(
-        r#""prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}" "tune-cpu"="{cpu}" "probe-stack"="inline-asm""#
+        r#""prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}" "tune-cpu"="{cpu}" "probe-stack"="inline-asm" alignstack(64)"#
     )
 }

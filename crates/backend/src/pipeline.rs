@@ -5,7 +5,7 @@ use weft_llvm::sys::LLVMOpcode;
 use weft_llvm::{Module, TargetMachine, Value};
 
 /// The unrolling thresholds are for `O2` and `O3`, in instructions after unrolling.
-pub const LLVM_OPTIONS: [&std::ffi::CStr; 4] = [
+const LLVM_OPTIONS: [&std::ffi::CStr; 4] = [
     c"-unroll-threshold-default=900",
     c"-unroll-threshold-aggressive=6000",
     c"-unroll-max-iteration-count-to-analyze=0",
@@ -35,6 +35,7 @@ pub fn simplify(module: &Module) -> Result<(), Error> {
 /// Unrolls short loops, so that their strides and bounds become constants, and long ones if that may put a private
 /// array into registers.
 pub fn optimise(module: &Module, function: Value) -> Result<(), Error> {
+    raw::set_options(&LLVM_OPTIONS);
     let clean = format!("sroa,{COMBINE},simplifycfg");
     let short = format!("loop-unroll<O2;{FULL_UNROLL};full-unroll-max=16>,{clean}");
     module.run_passes(&format!("function(loop-mssa(loop-rotate,licm),simplifycfg,{COMBINE},{short},{short})"), None)?;
@@ -47,8 +48,11 @@ pub fn optimise(module: &Module, function: Value) -> Result<(), Error> {
 
 /// Unrolls the loops that [`raw::request_unrolling`] marked.
 pub fn unroll_marked(module: &Module) -> Result<(), Error> {
-    let unroll = "loop-unroll<O1;no-partial;no-runtime;no-peeling;no-upperbound;full-unroll-max=0>";
-    Ok(module.run_passes(&format!("function({unroll},{COMBINE},simplifycfg,early-cse)"), None)?)
+    let unroll = "loop-unroll<O1;no-partial;no-runtime;no-peeling;no-upperbound;full-unroll-max=32>";
+    Ok(module.run_passes(
+        &format!("function({unroll},{COMBINE},simplifycfg,{unroll},sroa,{COMBINE},simplifycfg,early-cse)"),
+        None,
+    )?)
 }
 
 /// Gives control flow the form that lifting requires.

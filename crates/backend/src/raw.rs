@@ -1,9 +1,12 @@
 //! The parts of LLVM's C API that only the back end needs.
 
 use std::ffi::CStr;
-use std::sync::Once;
+
 use weft_llvm::sys::{core::*, support::LLVMParseCommandLineOptions, *};
 use weft_llvm::{Block, Module, Type, Value};
+
+/// `__builtin_expect` gives odds of 2000 to 1, which passes may dilute.
+const RARE_ODDS: u64 = 200;
 
 /// What an instruction holds beside its operands. Each method panics on the wrong kind of instruction.
 pub trait Details: Copy {
@@ -21,6 +24,8 @@ pub trait Details: Copy {
     fn incoming_from(self, block: Block) -> Value;
     fn constant_element(self, index: u32) -> Value;
     fn line(self) -> u32;
+    /// The block that a branch is marked as almost never going to.
+    fn rare_successor(self) -> Option<Block>;
 }
 
 /// Calls `$function` on a value that one of the `$opcode`s made.
@@ -92,6 +97,24 @@ impl Details for Value {
         // SAFETY: checked above; an index out of range gives null.
         unsafe { Value::from_nullable(LLVMGetAggregateElement(self.as_raw(), index)) }
             .expect("the constant has elements")
+    }
+
+    fn rare_successor(self) -> Option<Block> {
+        let weights = checked!(self, LLVMBr, |raw| {
+            let context = LLVMGetTypeContext(LLVMTypeOf(raw));
+            let node = LLVMGetMetadata(raw, LLVMGetMDKindIDInContext(context, c"prof".as_ptr(), 4));
+            let mut fields =
+                vec![std::ptr::null_mut(); if node.is_null() { 0 } else { LLVMGetMDNodeNumOperands(node) as usize }];
+            if !fields.is_empty() {
+                LLVMGetMDNodeOperands(node, fields.as_mut_ptr());
+            }
+            fields.into_iter().filter_map(|field| Value::from_nullable(field)?.as_integer()).collect::<Vec<_>>()
+        });
+        let [first, second] = *weights else { return None };
+        let [first, second] = [first, second].map(|weight| u64::from(weight as u32));
+        let index = [first * RARE_ODDS < second, second * RARE_ODDS < first].iter().position(|&is_rare| is_rare)?;
+        // SAFETY: a branch with two weights has two successors.
+        Some(unsafe { Block::from_raw(LLVMGetSuccessor(self.as_raw(), index as u32)) })
     }
 
     fn line(self) -> u32 {
@@ -176,16 +199,18 @@ pub fn match_target(module: &Module, model: &Module) {
     }
 }
 
-/// Asks `loop-unroll` to unroll the loop with this latch `count` times.
-pub fn request_unrolling(module: &Module, latch: Block, count: u32) {
+/// Asks `loop-unroll` to unroll the loop with this latch `count` times, or else fully.
+pub fn request_unrolling(module: &Module, latch: Block, count: Option<u32>) {
     let (context, branch) = (module.context().as_raw(), latch.terminator().expect("a latch branches"));
-    let (key, kind) = ("llvm.loop.unroll.count", "llvm.loop");
+    let (key, kind) = (if count.is_some() { "llvm.loop.unroll.count" } else { "llvm.loop.unroll.full" }, "llvm.loop");
     // SAFETY: every node is made in the live module's context. The temporary is consumed by its replacement.
     unsafe {
-        let count = LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), count.into(), 0));
-        let mut hint = [LLVMMDStringInContext2(context, key.as_ptr().cast(), key.len()), count];
+        let mut hint = vec![LLVMMDStringInContext2(context, key.as_ptr().cast(), key.len())];
+        hint.extend(
+            count.map(|count| LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), count.into(), 0))),
+        );
         let itself = debuginfo::LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0);
-        let mut fields = [itself, LLVMMDNodeInContext2(context, hint.as_mut_ptr(), 2)];
+        let mut fields = [itself, LLVMMDNodeInContext2(context, hint.as_mut_ptr(), hint.len())];
         let node = LLVMMDNodeInContext2(context, fields.as_mut_ptr(), 2);
         debuginfo::LLVMMetadataReplaceAllUsesWith(itself, node);
         let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
@@ -193,14 +218,11 @@ pub fn request_unrolling(module: &Module, latch: Block, count: u32) {
     }
 }
 
-/// Sets LLVM's process-wide options, on the first call only.
+/// Sets LLVM's process-wide options. They last until clang or lld next runs.
 pub fn set_options(options: &[&CStr]) {
-    static SET: Once = Once::new();
-    SET.call_once(|| {
-        let arguments: Vec<_> = std::iter::once(c"weft").chain(options.iter().copied()).map(CStr::as_ptr).collect();
-        // SAFETY: the strings outlive the call.
-        unsafe { LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr()) }
-    });
+    let arguments: Vec<_> = std::iter::once(c"weft").chain(options.iter().copied()).map(CStr::as_ptr).collect();
+    // SAFETY: the strings outlive the call.
+    unsafe { LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr()) }
 }
 
 /// The stated alignment of a call's pointer argument.

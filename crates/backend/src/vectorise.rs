@@ -1,5 +1,6 @@
 //! Takes a kernel from the front end's LLVM IR to the text of a vectorised module.
 
+use crate::candidates::{Candidate, Candidates};
 use crate::layout::{Layout, Needs};
 use crate::lift::{Lifted, lift};
 use crate::wrapper::{WRAPPED, WRAPPER, wrap};
@@ -12,8 +13,6 @@ use weft_spmd::{PRIVATE_BYTES_LIMIT, Strategy, Target, passes};
 
 /// Write-only buffers bypass the cache when a launch touches at least 2 to the power of this many bytes.
 const STREAMING_FOOTPRINT_LOG2: u8 = 26;
-/// A gang's private arrays should not outgrow the second-level cache.
-const GANG_PRIVATE_BYTES: u64 = 512 << 10;
 
 pub struct Vectorised {
     pub llvm: String,
@@ -72,12 +71,14 @@ impl<'a> Inlined<'a> {
         let mut lifted = lift()?;
         if self.variant.effort != Effort::Quick && width > 1 {
             let walks = weft_spmd::row_walking_loops(&lifted.function, width, self.target.vector_bytes);
+            let mut wanted: Vec<_> = walks.into_iter().map(|(label, count)| (label, Some(count))).collect();
+            wanted.extend(weft_spmd::stage_loops(&lifted.function).into_iter().map(|label| (label, None)));
             for &(label, latch) in &lifted.loops {
-                if let Some(&(_, count)) = walks.iter().find(|&&(walk, _)| walk == label) {
+                if let Some(&(_, count)) = wanted.iter().find(|&&(other, _)| other == label) {
                     raw::request_unrolling(&module, latch, count);
                 }
             }
-            if !walks.is_empty() {
+            if !wanted.is_empty() {
                 pipeline::unroll_marked(&module)?;
                 lifted = lift()?;
             }
@@ -122,19 +123,18 @@ pub fn vectorise(
             width /= 2;
         }
     }
-    let most_parts = (GANG_PRIVATE_BYTES / (private_bytes * u64::from(width))).clamp(1, 16) as u32;
-    let mut candidates = vec![(width, Strategy::Modelled { most_parts })];
-    if width > 1 {
-        candidates.extend(
-            [4, 1]
-                .into_iter()
-                .filter(|&parts| parts < most_parts)
-                .map(|most_parts| (width, Strategy::Modelled { most_parts })),
-        );
-        candidates.extend((may_narrow && options.width.is_none()).then_some((1, Strategy::Plain)));
-    }
-    let (width, strategy) =
-        schedule.map_or((width, Strategy::Plain), |schedule| candidates[usize::from(schedule) % candidates.len()]);
+    let candidates = schedule.map(|_| Candidates {
+        isa: options.isa,
+        width,
+        is_width_free: may_narrow && options.width.is_none(),
+        may_run_alone: variant.narrow_ids && !spins,
+        columns: extent[0],
+        private_bytes,
+        common_bits: weft_spmd::common_bits(&lifted.function, width),
+    });
+    let quick = Candidate { width, strategy: Strategy::Plain, alone: false };
+    let Candidate { width, strategy, alone } =
+        candidates.as_ref().zip(schedule).map_or(quick, |(candidates, number)| candidates.get(number));
 
     let spmd = weft_spmd::Options {
         target: inlined.target,
@@ -154,10 +154,10 @@ pub fn vectorise(
     }
     let info = VariantInfo {
         unit,
-        granule,
+        granule: if alone { [u32::MAX; 3] } else { granule },
         scratch_bytes: output.scratch_bytes,
         ordered: spins,
-        schedules: candidates.len() as u8,
+        schedules: candidates.map_or(1, |candidates| candidates.worth_timing(output.traits)),
     };
     let entry = driver::entry_point(layout, variant, output.streams, &machine::attributes(options.isa));
     let llvm = output.llvm + &entry + &constants::define(lifted.constants)?;

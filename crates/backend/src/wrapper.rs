@@ -7,6 +7,7 @@ use std::fmt::Write;
 use std::mem::offset_of;
 use weft_abi::image::ImageView;
 use weft_abi::kernel::{ArgumentKind, KernelInfo};
+use weft_abi::launch::LaunchHeader;
 use weft_abi::variant::Variant;
 use weft_llvm::Value;
 use weft_spmd::ir::Root;
@@ -47,7 +48,7 @@ pub fn wrap(function: Value, kernel: &KernelInfo, variant: &Variant) -> (String,
                 take_memory(&mut body, &ty.to_string(), &name, global(offset));
             }
             ArgumentKind::Local => {
-                take_memory(&mut body, &ty.to_string(), &name, Root::LocalArgument { launch_offset: offset })
+                take_memory(&mut body, &ty.to_string(), &name, local_argument(kernel, index, variant))
             }
             ArgumentKind::Sampler | ArgumentKind::Queue => {
                 let known = variant.word(offset).filter(|_| argument.kind == ArgumentKind::Sampler).map(u64::from);
@@ -85,6 +86,17 @@ pub fn wrap(function: Value, kernel: &KernelInfo, variant: &Variant) -> (String,
         arguments.join(", "),
     );
     (text, roots)
+}
+
+/// A `local` argument of known size is treated as a local array.
+fn local_argument(kernel: &KernelInfo, index: usize, variant: &Variant) -> Root {
+    let launch_offset = kernel.arguments[index].offset;
+    let next = kernel.arguments[index + 1..].iter().find(|argument| argument.kind == ArgumentKind::Local);
+    let end = next.map_or(offset_of!(LaunchHeader, local_argument_bytes) as u32, |next| next.offset);
+    match (variant.word(launch_offset), variant.word(end)) {
+        (Some(start), Some(end)) if start < end => Root::Local { bytes: (end - start).into() },
+        _ => Root::LocalArgument { launch_offset },
+    }
 }
 
 /// Fills `bytes` of a private copy of the argument at `offset`.

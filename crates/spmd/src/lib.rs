@@ -15,9 +15,9 @@ mod unrolling;
 
 pub use emit::GROUP_FUNCTION;
 pub use passes::Domain;
-pub use schedule::Strategy;
+pub use schedule::{Strategy, common_bits};
 pub use target::Target;
-pub use unrolling::row_walking_loops;
+pub use unrolling::{row_walking_loops, stage_loops};
 
 use ir::{Function, Op, Root};
 
@@ -53,6 +53,22 @@ pub struct Output {
     /// Some stores bypass the cache, and need a fence before anyone relies on them.
     pub streams: bool,
     pub remarks: Vec<Remark>,
+    pub traits: Traits,
+}
+
+/// What widening came to, as a guide to the other schedules that are worth trying.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    /// The vectors of the largest gang.
+    pub parts: u32,
+    /// A larger gang fits, and the cost model did not think it much slower.
+    pub could_grow: bool,
+    /// Some accesses rearrange lanes.
+    pub shuffles: bool,
+    /// Some work is done for one lane at a time, or while other lanes wait.
+    pub lane_by_lane: bool,
+    /// Threads share memory through atomics.
+    pub contends: bool,
 }
 
 fn check(function: &Function, pass: &str) {
@@ -84,7 +100,10 @@ pub fn split(function: &mut Function, options: &Options) -> Result<(), u64> {
     if needed > PRIVATE_BYTES_LIMIT {
         return Err(needed);
     }
-    passes::place_private(function, in_stretches.as_ref(), copies);
+    if options.width > 1 {
+        passes::separate_fields(function);
+    }
+    passes::place_private(function, in_stretches.as_ref(), copies, options.width);
     passes::split_at_barriers(function, in_stretches, &spinning);
     passes::remove_dead_code(function);
     check(function, "splitting at barriers");
@@ -99,7 +118,7 @@ pub fn widen(function: &Function, options: &Options) -> Output {
 impl Options {
     fn most_parts(&self) -> u32 {
         match self.strategy {
-            Strategy::Modelled { most_parts } if self.width > 1 => most_parts,
+            Strategy::Modelled { most_parts, .. } if self.width > 1 => most_parts,
             _ => 1,
         }
     }

@@ -7,7 +7,7 @@ pub struct Target {
     /// It has gather instructions, and scatter instructions.
     pub gathers: bool,
     pub scatters: bool,
-    /// They beat scalar accesses even when every lane is known to be active.
+    /// They beat scalar accesses even when every lane is known to be active, at a known distance.
     pub prefers_gathers: bool,
 }
 

@@ -1,6 +1,4 @@
-//! Finds the loops in which each work-item walks along a row of its own.
-//!
-//! One trip of such a loop needs a gather. Unrolled to a cache line, it loads whole records and transposes them.
+//! Finds the loops that are worth unrolling for the shapes that it reveals.
 
 use crate::ir::*;
 use crate::schedule::lane_step;
@@ -10,7 +8,32 @@ use rustc_hash::FxHashMap;
 /// The most instructions in an unrolled loop.
 const UNROLLED_LIMIT: usize = 600;
 
-/// Each such loop, and how many times to unroll it, for vectors of `width` lanes and `vector_bytes` bytes.
+/// The loops with a barrier whose counter doubles or halves: the stages of a tree, a sorting network or a transform.
+/// They are short, and each trip has a stride of its own.
+pub fn stage_loops(Function { defs, body }: &Function) -> Vec<Label> {
+    let flows = body.body.flows();
+    let scales = |&(param, next): &(Value, Value)| {
+        use IntOp::*;
+        matches!(defs[next].op, Op::Int(Shl | LShr | AShr | Mul | UDiv | SDiv))
+            && defs[next].operands[0] == param
+            && defs.as_constant(defs[next].operands[1]).is_some()
+    };
+    let counters: Vec<_> = flows.into_iter().filter(scales).map(|(param, _)| param).collect();
+    let mut loops = Vec::new();
+    body.body.walk(&mut |region| {
+        if let Exit::Loop(block, _) = &region.exit
+            && block.params.iter().any(|param| counters.contains(param))
+            && block.body.all_values().into_iter().any(|value| defs[value].op == Op::Barrier)
+        {
+            loops.push(block.label);
+        }
+    });
+    loops
+}
+
+/// The loops in which each work-item walks along a row of its own, and how many times to unroll each.
+///
+/// One trip of such a loop needs a gather. Unrolled to a cache line, it loads whole records and transposes them.
 pub fn row_walking_loops(Function { defs, body }: &Function, width: u32, vector_bytes: u32) -> Vec<(Label, u32)> {
     let setting = Setting { gang: Gang::single(width), origin_zeros: Some([width.ilog2(), 0]), speculate: true };
     let shapes = Shapes::analyse(defs, body, setting);

@@ -91,6 +91,13 @@ impl Lifter {
         if HINTS.into_iter().any(is) {
             return Ok(Scalars::new());
         }
+        if is("usub.sat") && matches!(Field::element(call.ty())?.bits, 32 | 64) {
+            // LLVM writes a clamped index this way, and shapes know what a maximum does.
+            return self.element_wise(call, 2, |this, _, inputs| {
+                let clamped = this.int(IntOp::UMax, inputs[0], inputs[1]);
+                Ok(this.int(IntOp::Sub, clamped, inputs[1]))
+            });
+        }
         // Targets without FMA have no `fmuladd` left.
         if let Some((name, count)) =
             ELEMENT_WISE.into_iter().find(|&(stem, _)| is(stem)).or(is("fmuladd").then_some(("fma", 3)))

@@ -11,7 +11,7 @@ mod vectors;
 
 use crate::Error;
 use crate::raw::{Details, float_bits};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use weft_llvm::sys::{LLVMOpcode::*, LLVMTypeKind::*, LLVMValueKind::*};
 use weft_llvm::{self as llvm, DataLayout};
@@ -44,6 +44,7 @@ pub fn lift(function: llvm::Value, layout: DataLayout, parameters: &[Root], grou
         out: Vec::new(),
         values: FxHashMap::default(),
         constants: Vec::new(),
+        rare: FxHashSet::default(),
         group_scratch: None,
         group_items,
     };
@@ -69,6 +70,7 @@ struct Lifter {
     out: Vec<Statement>,
     values: FxHashMap<llvm::Value, Scalars>,
     constants: Vec<llvm::Value>,
+    rare: FxHashSet<llvm::Block>,
     group_scratch: Option<Value>,
     group_items: u64,
 }
@@ -205,6 +207,9 @@ impl Lifter {
 
     fn block(&mut self, block: llvm::Block, numbers: &FxHashMap<llvm::Block, usize>) -> Result<Node, Error> {
         let mut node = Node::default();
+        if self.rare.contains(&block) {
+            self.push(Op::Rare, Type::Void, &[]);
+        }
         for instruction in block.instructions() {
             self.defs.line = instruction.line();
             let scalars = match instruction.opcode() {
@@ -216,6 +221,7 @@ impl Lifter {
                 }
                 Some(LLVMRet | LLVMUnreachable) => break,
                 Some(LLVMBr) => {
+                    self.rare.extend(instruction.rare_successor());
                     let mut edges = Vec::new();
                     for next in block.successors() {
                         let mut arguments = Vec::new();

@@ -3,11 +3,10 @@
 use super::trial::{RowKey, Trial};
 use super::{Arrival, Order};
 use std::time::Duration;
-use weft_abi::variant::{Effort, Variant};
+use weft_abi::variant::{Effort, SCHEDULE_COUNT, Variant};
 
-const MAX_SCHEDULES: u8 = 8;
 /// Further schedules are compiled once the case's launches have run for this share of the first compilation.
-const RUN_SHARE: u32 = 8;
+const RUN_SHARE: u32 = 2;
 /// The footprint is only a hint, but one that is wrong by more than this many doublings costs speed.
 const FOOTPRINT_TOLERANCE: u8 = 2;
 
@@ -108,7 +107,7 @@ impl<C: Clone> Case<C> {
                 return vec![Order::Remember { variant: self.variant.clone(), schedule: 0, times: Vec::new() }];
             }
             (_, Arrival::Candidate { code, schedules }) => {
-                self.stage = Stage::Waiting { code, schedules: schedules.min(MAX_SCHEDULES) };
+                self.stage = Stage::Waiting { code, schedules };
             }
             (_, Arrival::Winner(code)) => self.stage = Stage::Settled(Some(code)),
             (_, Arrival::Failed) => self.stage = Stage::Settled(None),
@@ -119,10 +118,13 @@ impl<C: Clone> Case<C> {
     fn gather_if_earned(&mut self) -> Vec<Order> {
         match &self.stage {
             &Stage::Waiting { ref code, schedules } if self.run_time * RUN_SHARE >= self.compile_time => {
-                let mut codes = vec![None; schedules.into()];
+                let mut codes = vec![None; SCHEDULE_COUNT.into()];
                 codes[0] = Some(code.clone());
-                self.stage = Stage::Gathering { codes, awaited: schedules - 1 };
-                (1..schedules).map(|schedule| self.order(schedule)).collect()
+                self.stage = Stage::Gathering { codes, awaited: schedules.count_ones() as u8 - 1 };
+                (1..SCHEDULE_COUNT)
+                    .filter(|schedule| schedules >> schedule & 1 == 1)
+                    .map(|schedule| self.order(schedule))
+                    .collect()
             }
             _ => Vec::new(),
         }

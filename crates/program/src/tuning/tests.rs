@@ -65,7 +65,7 @@ impl Bench {
                 Order::Compile { case, variant, schedule } => {
                     let code = Rc::new(with_schedule(&variant, schedule));
                     self.compiled.push(variant);
-                    let arrival = Arrival::Candidate { code, schedules: 3 };
+                    let arrival = Arrival::Candidate { code, schedules: 0b111 };
                     orders.extend(self.tuner.receive(case, schedule, arrival, COMPILE_TIME));
                 }
             }

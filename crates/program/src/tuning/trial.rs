@@ -10,8 +10,8 @@ const MIN_ROUNDS: u32 = 3;
 const MAX_ROUNDS: u32 = 24;
 /// Short launches are noisy and cheap, so they get more rounds, up to this long in all.
 const PATIENCE: Duration = Duration::from_millis(40);
-/// After two samples, a schedule this much slower than the best is not run again.
-const HOPELESS: f32 = 1.5;
+/// A schedule this much slower than the best, after no, one and more samples, is not run again.
+const HOPELESS: [f32; 3] = [f32::INFINITY, 5.0, 1.5];
 /// The cost model's choice stands unless another wins by this much.
 const MARGIN: f32 = 1.02;
 
@@ -60,7 +60,8 @@ impl Trial {
 
     fn contenders<'a>(&'a self, row: &'a [Cell]) -> impl Iterator<Item = usize> + 'a {
         let best = row.iter().map(|cell| cell.least).fold(f32::MAX, f32::min);
-        (0..row.len()).filter(move |&at| self.entrants[at] && (row[at].samples < 2 || row[at].least / HOPELESS <= best))
+        let has_hope = move |cell: &Cell| cell.least / HOPELESS[cell.samples.min(2) as usize] <= best;
+        (0..row.len()).filter(move |&at| self.entrants[at] && has_hope(&row[at]))
     }
 
     fn verdict(&self, own_rows: bool) -> (u8, Vec<f32>) {

@@ -108,7 +108,7 @@ impl Request {
         let strays = Mask::Dynamic(writer.compare("ne", &places, &expected));
         let any = self.mask.and(&strays, writer).any(writer);
         let none = writer.with_constant("xor", &any, 1);
-        writer.likely(&none)
+        writer.expect(&none, true)
     }
 }
 

@@ -70,6 +70,7 @@ impl Writer {
             IntOp::UMin | IntOp::UMax | IntOp::SMin | IntOp::SMax => {
                 self.intrinsic(a.ty, &mnemonic(op), &[a.clone(), b.clone()])
             }
+            IntOp::ScaleDown => self.binary("ashr", a, b),
             _ => self.binary(&mnemonic(op), a, b),
         }
     }

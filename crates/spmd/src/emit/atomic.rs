@@ -26,6 +26,8 @@ impl Widener<'_, '_> {
         let instruction @ Instruction { op, ty, operands, line } = &self.defs[value];
         let at_one_address =
             op.access().is_some() && operands[..2].iter().all(|&operand| self.shape(operand).is_uniform());
+        self.emitter.traits.contends |=
+            matches!(op, Op::Atomic(_, access) | Op::CompareExchange(access) if !access.owned);
         match *op {
             Op::Fence(ordering) => return self.writer().line(format_args!("fence {}", ordering.name())),
             Op::Atomic(AtomicOp::Combine(op), _) if at_one_address && !ty.is_float() && self.gang.width > 1 => {
@@ -35,11 +37,15 @@ impl Widener<'_, '_> {
         }
         let is_shared = *ty != Type::Void && self.shape(value).offsets().is_some();
         if !is_shared && self.gang.width > 1 {
+            self.emitter.traits.lane_by_lane |= op.access().is_some();
             self.emitter.remark(*line, "work-items run one at a time here: an atomic, a volatile access or a call");
         }
         let classes =
             if *ty == Type::Void { Classes::by(self.gang.parts(), |part| part) } else { self.shape(value).classes() };
         let requests = op.access().map(|_| self.requests(value, classes));
+        // Without a lock prefix, a loop over the lanes would cost more than their work.
+        let unrolls =
+            !is_shared && op.access().is_some_and(|access| access.owned) && self.emitter.scheduler.is_thorough();
         let run = |this: &mut Self, part: usize| {
             let request = requests.iter().flatten().find(|request| request.part == part);
             let data = &operands[if request.is_some() { 2 } else { 0 }..];
@@ -47,6 +53,18 @@ impl Widener<'_, '_> {
             let members = this.members(classes, part).map(|member| &this.masks[member]);
             let (tag, writer) = (request.map(|_| this.tag(value)).unwrap_or_default(), &mut this.emitter.writer);
             let mask = Mask::union(members, writer);
+            if let Some(request) = request.filter(|_| unrolls) {
+                let results = request.safe_pointers(writer).into_iter().fold(
+                    Ty::new(*ty, mask.width()).undefined(),
+                    |results, (lane, pointer)| {
+                        let own = inputs.iter().map(|input| writer.lane(input, lane));
+                        let own: Vec<_> = std::iter::once(pointer).chain(own).collect();
+                        let old = writer.serial_operation(instruction, &own, &tag).expect("an old value");
+                        writer.insert(&results, &old, lane)
+                    },
+                );
+                return Some(results);
+            }
             if let Some(request) = request {
                 let pointer =
                     if request.step() == Some(0) { request.pointer(writer) } else { request.pointers(writer) };

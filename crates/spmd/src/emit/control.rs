@@ -6,7 +6,7 @@
 
 use super::Widener;
 use super::mask::Mask;
-use super::writer::{BasicBlock, Variable};
+use super::writer::{BasicBlock, Reg, Variable};
 use crate::ir::*;
 use crate::shape::Shape;
 use rustc_hash::FxHashSet;
@@ -42,6 +42,12 @@ impl<'e> Widener<'_, 'e> {
         self.flush_stores();
         match &region.exit {
             Exit::Jump(label, arguments) => self.jump(*label, arguments),
+            Exit::If(condition, then, otherwise) if self.shapes.is_abandoned(then) => {
+                self.expect(*condition, false, otherwise)
+            }
+            Exit::If(condition, then, otherwise) if self.shapes.is_abandoned(otherwise) => {
+                self.expect(*condition, true, then)
+            }
             Exit::If(condition, then, otherwise) if self.shape(*condition).is_uniform() => {
                 self.uniform_choice(*condition, then, otherwise);
             }
@@ -57,8 +63,28 @@ impl<'e> Widener<'_, 'e> {
         self.frames.iter().rfind(|frame| frame.masked).expect("parked lanes have a masked label").end
     }
 
-    fn any_active(&mut self) -> super::Reg {
+    fn any_active(&mut self) -> Reg {
         Mask::union(&self.masks, &mut self.emitter.writer).any(&mut self.emitter.writer)
+    }
+
+    /// Runs `arm` if `condition` is as `expected` in every active lane, and otherwise gives the gang up.
+    fn expect(&mut self, condition: Value, expected: bool, arm: &'e Region) {
+        let strays = (0..self.masks.len()).map(|part| {
+            let (taken, writer) = (self.condition(condition, part), &mut self.emitter.writer);
+            let stray = if expected { taken.not(writer) } else { taken };
+            self.masks[part].and(&stray, writer)
+        });
+        let (strays, writer) = (strays.collect::<Vec<_>>(), &mut self.emitter.writer);
+        let any = Mask::union(&strays, writer).any(writer);
+        let none = writer.with_constant("xor", &any, 1);
+        let none = writer.expect(&none, true);
+        writer.unless_goto(&none, self.retreat.expect("a speculative gang has a general path"));
+        self.region(arm);
+    }
+
+    /// Marks the condition for entering a rare arm.
+    fn weigh(&mut self, condition: Reg, arm: &Region) -> Reg {
+        if self.defs.is_rare(arm) { self.writer().expect(&condition, false) } else { condition }
     }
 
     fn uniform_choice(&mut self, condition: Value, then: &'e Region, otherwise: &'e Region) {
@@ -67,6 +93,7 @@ impl<'e> Widener<'_, 'e> {
         }
         let (condition, second) = (self.scalar(condition, 0), self.writer().block());
         let condition = if self.may_be_idle { self.writer().freeze(&condition) } else { condition };
+        let condition = self.weigh(condition, then);
         self.writer().unless_goto(&condition, second);
         self.region(then);
         self.writer().start(second);
@@ -91,6 +118,7 @@ impl<'e> Widener<'_, 'e> {
             self.may_be_idle = if is_sure { may_be_idle } else { self.is_short(arm) };
             if !is_sure && !self.may_be_idle {
                 let any = self.any_active();
+                let any = self.weigh(any, arm);
                 self.writer().unless_goto(&any, end);
             }
             self.frames.push(Frame { block: None, masked: true, end, arrived: None, params: Vec::new() });
@@ -176,6 +204,7 @@ impl<'e> Widener<'_, 'e> {
 
     fn looping(&mut self, block: &'e Block, arguments: &[Value]) {
         let masked = self.shapes.is_masked(block.label);
+        self.emitter.traits.lane_by_lane |= masked;
         let mut frame = self.open(block, masked);
         let (arrived, params) = (frame.arrived.clone(), frame.params.clone());
         self.arrive(&frame, arguments);

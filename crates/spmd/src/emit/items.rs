@@ -3,7 +3,7 @@
 //! The main gang runs wherever it fits and its guards hold. A single vector, masked at the edges, runs the rest.
 
 use super::mask::Mask;
-use super::writer::{Reg, Ty, Variable, i32_constant};
+use super::writer::{BasicBlock, Reg, Ty, Variable, i32_constant};
 use super::{Emitter, Widener};
 use crate::ir::*;
 use crate::schedule::Plan;
@@ -21,13 +21,15 @@ struct Stretch<'a, 'e> {
 
 impl<'e> Emitter<'e> {
     pub(super) fn items(&mut self, block: &'e Block, group_regs: &FxHashMap<Value, Reg>) {
-        let Plan { main, general } = self.scheduler.plan(block);
+        let Plan { main, general, could_grow } = self.scheduler.plan(block);
         let gang = main.as_ref().or(general.as_ref()).expect("a plan has a gang").setting.gang;
         let line = block.body.all_values().into_iter().map(|value| self.defs[value].line).find(|&line| line != 0);
         if let Some(line) = line {
             self.remark(line, format!("runs {} x {} vectors of {} work-items", gang.columns, gang.rows, gang.width));
         }
 
+        self.traits.parts = self.traits.parts.max(gang.parts() as u32);
+        self.traits.could_grow |= could_grow;
         self.granule = [gang.span(), gang.rows];
         let domain = self.scheduler.options.domain;
         let exact = domain.filter(|domain| domain.exact).map(|domain| domain.extent);
@@ -43,25 +45,35 @@ impl<'e> Emitter<'e> {
             let rows_end = this.writer.with_constant("add", row, gang.rows.into());
             this.writer.set(next_row, &rows_end);
             this.count(&aligned_start, &stretch.end[0], repeats(0, gang.span()), |this, column, next_column| {
-                let (fallback, done, mark) = (this.writer.block(), this.writer.block(), this.writer.mark());
+                let ([fallback, retreat, done], mark) = ([(); 3].map(|()| this.writer.block()), this.writer.mark());
+                let vector_end = this.writer.with_constant("add", column, gang.width.into());
+                let gang_end = this.writer.with_constant("add", column, gang.span().into());
+                this.writer.set(next_column, &vector_end);
                 if let Some(shapes) = &main {
-                    let origin = [column.clone(), row.clone()];
-                    this.main_gang(&stretch, shapes, origin, general.is_some().then_some(fallback));
-                    let next = this.writer.with_constant("add", column, gang.span().into());
-                    this.writer.set(next_column, &next);
+                    let (origin, mark) = ([column.clone(), row.clone()], this.writer.mark());
+                    this.main_gang(&stretch, shapes, origin, general.is_some().then_some([fallback, retreat]));
+                    this.writer.set(next_column, &gang_end);
                     this.writer.goto(done);
                     this.writer.forget(mark);
+                    this.writer.start(retreat);
+                    this.writer.set(next_column, &gang_end);
+                    this.writer.goto(fallback);
                     this.writer.start(fallback);
                 }
                 if let Some(shapes) = &general {
+                    let (columns_end, retreats) =
+                        (this.writer.get(next_column), main.as_ref().is_some_and(Shapes::may_retreat));
+                    let columns_end = this.writer.integer(IntOp::UMin, &columns_end, &stretch.end[0]);
                     let rows_end = this.writer.integer(IntOp::UMin, &rows_end, &stretch.end[1]);
                     this.count(row, &rows_end, gang.rows > 1, |this, row, next_row| {
-                        this.general_gang(&stretch, shapes, [column.clone(), row.clone()]);
+                        this.count(column, &columns_end, retreats && gang.columns > 1, |this, column, next_column| {
+                            this.general_gang(&stretch, shapes, [column.clone(), row.clone()]);
+                            let next = this.writer.with_constant("add", column, gang.width.into());
+                            this.writer.set(next_column, &next);
+                        });
                         let next = this.writer.with_constant("add", row, 1);
                         this.writer.set(next_row, &next);
                     });
-                    let next = this.writer.with_constant("add", column, gang.width.into());
-                    this.writer.set(next_column, &next);
                 }
                 this.writer.goto(done);
                 this.writer.forget(mark);
@@ -85,12 +97,13 @@ impl<'e> Emitter<'e> {
         }
     }
 
+    /// `ways_out` are for a gang that cannot start, and for one that gives up.
     fn main_gang(
         &mut self,
         stretch: &Stretch<'_, 'e>,
         shapes: &Shapes,
         origin: [Reg; 2],
-        fallback: Option<super::writer::BasicBlock>,
+        ways_out: Option<[BasicBlock; 2]>,
     ) {
         let (gang, zeros) = (shapes.setting.gang, shapes.setting.origin_zeros.expect("a gang has an origin"));
         let whole_rows = stretch.columns.filter(|_| zeros[0] == NO_BASE);
@@ -100,7 +113,8 @@ impl<'e> Emitter<'e> {
         });
         let mut widener = Widener::new(self, shapes, origin.clone(), masks.collect());
         widener.group_regs = Some(stretch.group_regs);
-        if let Some(fallback) = fallback {
+        if let Some([fallback, retreat]) = ways_out {
+            widener.retreat = Some(retreat);
             let mut fits = widener.guards_hold();
             let writer = widener.writer();
             let reach = [whole_rows.unwrap_or(gang.span()), gang.rows];
@@ -116,7 +130,7 @@ impl<'e> Emitter<'e> {
             for test in tests {
                 fits = writer.binary("and", &fits, &test);
             }
-            let fits = writer.likely(&fits);
+            let fits = writer.expect(&fits, true);
             writer.unless_goto(&fits, fallback);
         }
         widener.block(stretch.block);

@@ -26,6 +26,7 @@ impl Widener<'_, '_> {
         if self.shape(value).offsets().is_some() || requests.iter().all(|request| request.step() == Some(size)) {
             loaded.extend(requests.iter().map(|request| (value, request.part, self.simple_load(request))));
         } else {
+            self.emitter.traits.shuffles = true;
             self.add_neighbours(&mut values, &mut requests, upcoming);
             for cluster in Cluster::all(&requests, size, RECORD_BYTES) {
                 self.load_cluster(&cluster, &mut loaded);
@@ -163,7 +164,8 @@ impl Widener<'_, '_> {
         let (value, target) = (request.value, self.emitter.scheduler.options.target);
         let (ty, tag, size) = (self.held_type(value), self.tag(value), self.defs[value].ty.bytes());
         let gather = |writer: &mut super::Writer| {
-            let by_hardware = target.gathers && size >= 4 && (target.prefers_gathers || !request.mask.is_known());
+            let is_plain = request.mask.is_known() && matches!(request.layout, Layout::Pattern(..));
+            let by_hardware = target.gathers && size >= 4 && (target.prefers_gathers || !is_plain);
             if by_hardware {
                 let pointers = request.pointers(writer);
                 return Some(writer.masked_load(ty, &pointers, &request.mask, &tag));
@@ -190,6 +192,7 @@ impl Widener<'_, '_> {
                 writer.either(&regular, whole, gather)
             }
             _ => {
+                self.emitter.traits.lane_by_lane = true;
                 self.emitter.remark(
                     self.defs[value].line,
                     "a load is a gather: its lanes' addresses are far apart or follow no pattern",

@@ -25,11 +25,11 @@ mod writer;
 use crate::ir::*;
 use crate::schedule::Scheduler;
 use crate::shape::{Gang, Setting, Shapes};
-use crate::{Output, Remark};
+use crate::{Output, Remark, Traits};
 use arena::Arena;
 use mask::Mask;
 use rustc_hash::FxHashMap;
-use writer::{Reg, Writer, i32_constant};
+use writer::{BasicBlock, Reg, Writer, i32_constant};
 
 pub const GROUP_FUNCTION: &str = "weft_group";
 
@@ -43,6 +43,7 @@ struct Emitter<'a> {
     streamed: Vec<RootId>,
     granule: [u32; 2],
     remarks: Vec<Remark>,
+    traits: Traits,
 }
 
 /// Writes one block for one gang. The group's own code is a gang of one lane.
@@ -59,6 +60,8 @@ struct Widener<'a, 'e> {
     masks: Vec<Mask>,
     /// The code may run with no lane active.
     may_be_idle: bool,
+    /// Where a speculative gang goes when it gives up.
+    retreat: Option<BasicBlock>,
     frames: Vec<control::Frame<'e>>,
     pending_stores: Vec<store::PendingStore>,
 }
@@ -75,6 +78,7 @@ impl<'a, 'e> Widener<'a, 'e> {
             group_regs: None,
             masks,
             may_be_idle: false,
+            retreat: None,
             frames: Vec::new(),
             pending_stores: Vec::new(),
         }
@@ -99,7 +103,16 @@ pub fn emit<'a>(function: &'a Function, scheduler: &'a Scheduler<'a>) -> Output 
     let mut writer = Writer::default();
     let arena = Arena::lay_out(defs, &mut writer);
     let streamed = if scheduler.options.stream { store::write_only_roots(function) } else { Vec::new() };
-    let mut emitter = Emitter { writer, defs, scheduler, arena, streamed, granule: [1, 1], remarks: Vec::new() };
+    let mut emitter = Emitter {
+        writer,
+        defs,
+        scheduler,
+        arena,
+        streamed,
+        granule: [1, 1],
+        remarks: Vec::new(),
+        traits: Traits::default(),
+    };
     let shapes = Shapes::analyse(defs, body, Setting::SCALAR);
     Widener::new(&mut emitter, &shapes, [0, 0].map(i32_constant), vec![Mask::full(1)]).block(body);
 
@@ -117,5 +130,6 @@ pub fn emit<'a>(function: &'a Function, scheduler: &'a Scheduler<'a>) -> Output 
         scratch_bytes: emitter.arena.bytes,
         streams: !emitter.streamed.is_empty(),
         remarks: emitter.remarks,
+        traits: emitter.traits,
     }
 }

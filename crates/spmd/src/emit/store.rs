@@ -78,6 +78,7 @@ impl Widener<'_, '_> {
             let found = pending.iter().find(|pending| std::ptr::eq(&pending.request, request));
             found.expect("clusters hold pending requests").data.clone()
         };
+        self.emitter.traits.shuffles = true;
         let size = first.data.ty.element().bytes();
         for cluster in Cluster::all(pending.iter().map(|pending| &pending.request), size, RECORD_BYTES) {
             self.store_cluster(&cluster, data_of);
@@ -130,7 +131,7 @@ impl Widener<'_, '_> {
         let (aligned, full) = (writer.compare("eq", &excess, &excess.ty.constant(0)), mask.all(writer));
         let whole = writer.binary("and", &aligned, &full);
         let whole = writer.freeze(&whole);
-        let whole = writer.likely(&whole);
+        let whole = writer.expect(&whole, true);
         // Inline assembly would hide the store from LLVM; `volatile` only stops it from merging the two ways.
         let stream = |writer: &mut Writer| {
             writer.line(format_args!("store volatile {data}, {pointer}, align {alignment}, {NON_TEMPORAL}{tag}"));
@@ -214,6 +215,7 @@ impl Widener<'_, '_> {
                 writer.either(&regular, whole, scatter);
             }
             _ => {
+                self.emitter.traits.lane_by_lane = true;
                 self.emitter.remark(
                     self.defs[value].line,
                     "a store is a scatter: its lanes' addresses are far apart or follow no pattern",

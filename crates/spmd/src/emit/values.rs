@@ -158,7 +158,7 @@ impl<'a> Widener<'a, '_> {
 
     /// A constant term belongs to the offsets, but a constant factor scales the base too.
     fn base_operand(&mut self, user: Value, operand: Value, part: usize) -> Reg {
-        let scales = matches!(self.defs[user].op, Op::Int(IntOp::Mul | IntOp::Shl));
+        let scales = matches!(self.defs[user].op, Op::Int(IntOp::Mul | IntOp::Shl | IntOp::ScaleDown));
         if scales && self.shape(operand).as_constant().is_some() {
             self.scalar(operand, part)
         } else {
@@ -186,6 +186,7 @@ impl<'a> Widener<'a, '_> {
             return;
         }
         match op {
+            Op::Rare => {}
             _ if op.is_pure() => self.pure(value),
             Op::Load(access) if access.is_plain() || access.owned => self.load(value, upcoming),
             Op::Store(access) if access.is_plain() || access.owned => self.store(value),

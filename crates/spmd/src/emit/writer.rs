@@ -245,9 +245,9 @@ impl Writer {
         block
     }
 
-    /// Marks a condition that nearly always holds.
-    pub fn likely(&mut self, condition: &Reg) -> Reg {
-        self.intrinsic(condition.ty, "expect", &[condition.clone(), condition.ty.constant(1)])
+    /// Marks a condition that is nearly always `usual`.
+    pub fn expect(&mut self, condition: &Reg, usual: bool) -> Reg {
+        self.intrinsic(condition.ty, "expect", &[condition.clone(), condition.ty.constant(usual.into())])
     }
 
     pub fn binary(&mut self, name: &str, a: &Reg, b: &Reg) -> Reg {

@@ -236,6 +236,10 @@ impl Definitions {
         }
     }
 
+    pub fn is_rare(&self, arm: &Region) -> bool {
+        matches!(arm.statements.first(), Some(&Statement::Do(first)) if self[first].op == Op::Rare)
+    }
+
     pub fn may_overlap(&self, a: &Access, b: &Access) -> bool {
         match (a.root, b.root) {
             (Some(a), Some(b)) => a == b || !(self[a].is_exclusive() || self[b].is_exclusive()),

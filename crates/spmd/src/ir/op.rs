@@ -96,6 +96,8 @@ pub enum Op {
     /// Operands: function, context, service, data.
     HostCall,
     Clock,
+    /// Opens an arm that seldom runs.
+    Rare,
 
     Barrier,
     SubGroupBarrier,
@@ -166,6 +168,8 @@ pub enum IntOp {
     Shl,
     LShr,
     AShr,
+    /// `AShr` of an offset that is small and loses no bits, so that it distributes over a sum.
+    ScaleDown,
     UDiv,
     SDiv,
     URem,
@@ -198,7 +202,7 @@ impl IntOp {
             Self::Xor => a ^ b,
             Self::Shl => a << shift,
             Self::LShr => (unsigned_a >> shift) as i64,
-            Self::AShr => a >> shift,
+            Self::AShr | Self::ScaleDown => a >> shift,
             Self::UDiv => (unsigned_a / ty.unsigned(divisor)) as i64,
             Self::SDiv => a.wrapping_div(divisor),
             Self::URem => (unsigned_a % ty.unsigned(divisor)) as i64,

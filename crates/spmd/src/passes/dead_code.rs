@@ -39,7 +39,7 @@ fn live_values(Function { defs, body }: &Function) -> Vec<bool> {
     }
     let mut pending = Vec::new();
     body.body.walk(&mut |region| {
-        pending.extend(region.values().filter(|&value| defs[value].op.has_effect()));
+        pending.extend(region.values().filter(|&value| defs[value].op.has_effect() || defs[value].op == Op::Rare));
         if let Exit::If(condition, ..) = region.exit {
             pending.push(condition);
         }

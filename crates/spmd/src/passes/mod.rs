@@ -2,6 +2,7 @@
 
 mod addresses;
 mod dead_code;
+mod fields;
 mod induction;
 mod private;
 mod provenance;
@@ -10,11 +11,32 @@ mod split;
 
 pub use addresses::narrow_addresses;
 pub use dead_code::remove_dead_code;
+pub use fields::separate_fields;
 pub use private::place_private;
 pub use spin::spinning_loops;
 pub use split::split_at_barriers;
 
 use crate::ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The accesses of each root whose address goes nowhere but to aligned accesses, so that its layout is ours to choose.
+fn direct_accesses(body: &Region, defs: &Definitions) -> FxHashMap<RootId, Vec<Value>> {
+    let (mut accesses, mut escaped) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
+    let root = |value: &Value| if let Op::Root(root) = defs[*value].op { Some(root) } else { None };
+    body.walk(&mut |region| {
+        escaped.extend(region.exit.operands().iter().filter_map(root));
+        for value in region.values() {
+            let aligned_access = defs[value].op.access().is_some_and(|access| access.aligned);
+            let (base, rest) = defs[value].operands.split_at(aligned_access.into());
+            escaped.extend(rest.iter().filter_map(root));
+            if let Some(root) = base.first().and_then(root) {
+                accesses.entry(root).or_default().push(value);
+            }
+        }
+    });
+    accesses.retain(|root, _| !escaped.contains(root));
+    accesses
+}
 
 /// The work-items of a group, as columns and rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,15 +6,12 @@
 //! Requires: addresses are narrowed and dead code is gone.
 //! Ensures: no `Private` root is left.
 
-use super::Domain;
+use super::{Domain, direct_accesses};
 use crate::ir::*;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-/// Work-items whose elements lie side by side.
-const INTERLEAVED_LANES: u64 = 16;
+use rustc_hash::FxHashMap;
 
 /// Makes room for `copies` work-items: all of `group`'s when they must last across barriers, else those of one gang.
-pub fn place_private(function: &mut Function, group: Option<&Domain>, copies: u64) {
+pub fn place_private(function: &mut Function, group: Option<&Domain>, copies: u64, width: u32) {
     let Function { defs, body } = function;
     let arrays: FxHashMap<RootId, u64> = defs
         .roots()
@@ -26,8 +23,13 @@ pub fn place_private(function: &mut Function, group: Option<&Domain>, copies: u6
     if arrays.is_empty() {
         return;
     }
-    let lanes = if copies < INTERLEAVED_LANES { copies.next_power_of_two() } else { INTERLEAVED_LANES };
-    let granules = granules(&body.body, defs, &arrays);
+    let lanes = u64::from(width);
+    // The bytes that stay together are those of the widest access.
+    let widest = |accesses: Vec<Value>| {
+        accesses.into_iter().fold(1, |most, access| defs.accessed_type(access).bytes().max(most))
+    };
+    let granules: FxHashMap<_, _> =
+        direct_accesses(&body.body, defs).into_iter().map(|(root, accesses)| (root, widest(accesses))).collect();
     let mut prologue = Vec::new();
     let item = match group {
         Some(domain) => domain.item_index(defs, &mut prologue),
@@ -82,29 +84,6 @@ pub fn place_private(function: &mut Function, group: Option<&Domain>, copies: u6
         }
     });
     body.body.statements.splice(0..0, prologue);
-}
-
-/// For each array that can be interleaved, the bytes that stay together: its widest access.
-fn granules(body: &Region, defs: &Definitions, arrays: &FxHashMap<RootId, u64>) -> FxHashMap<RootId, i64> {
-    let (mut granules, mut whole) = (FxHashMap::default(), FxHashSet::default());
-    let array = |value: &Value| match defs[*value].op {
-        Op::Root(root) if arrays.contains_key(&root) => Some(root),
-        _ => None,
-    };
-    body.walk(&mut |region| {
-        whole.extend(region.exit.operands().iter().filter_map(array));
-        for value in region.values() {
-            let aligned_access = defs[value].op.access().is_some_and(|access| access.aligned);
-            let (base, rest) = defs[value].operands.split_at(aligned_access.into());
-            whole.extend(rest.iter().filter_map(array));
-            if let Some(root) = base.first().and_then(array) {
-                let granule = granules.entry(root).or_insert(1);
-                *granule = defs.accessed_type(value).bytes().max(*granule);
-            }
-        }
-    });
-    granules.retain(|root, _| !whole.contains(root));
-    granules
 }
 
 /// Points an access at the work-item's own copy. `interleaving` holds the granule and the number of lanes.

@@ -9,6 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Halving a loop counter loses one zero bit on each round; after this many rounds they all go at once.
 const PATIENT_ROUNDS: u32 = 3;
+/// A rare arm of more instructions than this is not worth a copy for each vector of a gang.
+const LARGE_ARM: usize = 32;
 
 /// What is known of the work-items that run a block together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +33,8 @@ pub struct Shapes {
     masked: FxHashSet<Label>,
     blended: FxHashSet<Label>,
     pub guards: Vec<Guard>,
+    /// The cold arms that the gang does not run, by address: if a lane takes one, the gang starts again on the general path.
+    abandoned: FxHashSet<*const Region>,
 }
 
 impl Shapes {
@@ -42,6 +46,7 @@ impl Shapes {
             masked: FxHashSet::default(),
             blended: FxHashSet::default(),
             guards: Vec::new(),
+            abandoned: FxHashSet::default(),
         };
         let mut analysis = Analysis {
             defs,
@@ -51,6 +56,7 @@ impl Shapes {
             unhoistable: FxHashSet::default(),
             changed: true,
             round: 0,
+            disturbed: false,
         };
         block.body.walk(&mut |region| {
             if let Exit::Jump(label, _) = region.exit {
@@ -60,6 +66,8 @@ impl Shapes {
         while std::mem::take(&mut analysis.changed) {
             analysis.round += 1;
             analysis.shapes.guards.clear();
+            analysis.shapes.abandoned.clear();
+            analysis.disturbed = false;
             analysis.inside(block, false);
         }
         analysis.shapes
@@ -77,6 +85,14 @@ impl Shapes {
     /// The label's parameters take their lanes from several jumps.
     pub fn is_blended(&self, label: Label) -> bool {
         self.blended.contains(&label)
+    }
+
+    pub fn is_abandoned(&self, arm: &Region) -> bool {
+        self.abandoned.contains(&std::ptr::from_ref(arm))
+    }
+
+    pub fn may_retreat(&self) -> bool {
+        !self.abandoned.is_empty()
     }
 
     pub fn rule(&self, value: Value) -> Rule {
@@ -107,6 +123,8 @@ struct Analysis<'a> {
     unhoistable: FxHashSet<Value>,
     changed: bool,
     round: u32,
+    /// The gang may have changed memory by now, so it cannot start again.
+    disturbed: bool,
 }
 
 impl<'a> Analysis<'a> {
@@ -133,8 +151,19 @@ impl<'a> Analysis<'a> {
         match &region.exit {
             Exit::Jump(label, arguments) => self.jump(*label, arguments),
             Exit::If(condition, then, otherwise) => {
-                let depth = self.enclosing.len();
-                if !self.shape(*condition).is_uniform() {
+                let (depth, condition) = (self.enclosing.len(), self.shape(*condition));
+                let is_known = condition.offsets().is_some_and(Offsets::is_constant);
+                if self.shapes.setting.speculate
+                    && !self.disturbed
+                    && !is_known
+                    && let Some((cold, usual)) = [(&**then, otherwise), (&**otherwise, then)]
+                        .into_iter()
+                        .find(|(arm, _)| is_worth_abandoning(self.defs, arm))
+                {
+                    self.shapes.abandoned.insert(cold);
+                    return self.region(usual);
+                }
+                if !condition.is_uniform() {
                     self.enclosing.push(Construct::DivergentIf);
                 }
                 self.region(then);
@@ -142,6 +171,7 @@ impl<'a> Analysis<'a> {
                 self.enclosing.truncate(depth);
             }
             Exit::Loop(block, arguments) => {
+                self.disturbed |= block.body.all_values().into_iter().any(|value| self.defs[value].op.has_effect());
                 self.pass(&block.params, arguments, false);
                 self.inside(block, true);
             }
@@ -199,6 +229,7 @@ impl<'a> Analysis<'a> {
         if !hoistable {
             self.unhoistable.insert(value);
         }
+        self.disturbed |= instruction.op.has_effect();
         let whole_group = setting.origin_zeros.is_none();
         let varying = || (Shape::varying(setting.gang), Rule::FirstLane);
         let per_part =
@@ -209,6 +240,10 @@ impl<'a> Analysis<'a> {
             Op::Ballot => per_part(),
             Op::Shuffle if shapes[1].is_flat(setting.gang) => per_part(),
             Op::Fold(_, Span::Cluster(lanes)) if *lanes >= setting.gang.width => per_part(),
+            Op::Atomic(AtomicOp::Combine(FoldOp::Add), _) if shapes[..2].iter().all(Shape::is_uniform) => (
+                Shape::vectors(setting.gang, Shape::varying(setting.gang).classes(), shapes[2].as_constant()),
+                Rule::FirstLane,
+            ),
             Op::Atomic(..) | Op::CompareExchange(_) | Op::HostCall | Op::Clock | Op::Shuffle | Op::Fold(..) => {
                 varying()
             }
@@ -229,6 +264,13 @@ impl<'a> Analysis<'a> {
     }
 }
 
+fn is_worth_abandoning(defs: &Definitions, arm: &Region) -> bool {
+    defs.is_rare(arm) && {
+        let values = arm.all_values();
+        values.len() > LARGE_ARM || values.iter().any(|&value| matches!(defs[value].op, Op::Call(_)))
+    }
+}
+
 /// The shape of a leaf, or of a value from outside the block.
 fn given_shape(defs: &Definitions, value: Value, Setting { gang, origin_zeros, .. }: Setting) -> Shape {
     let (ty, lanes, span) = (defs[value].ty, 0..gang.lanes() as i64, i64::from(gang.span()));
@@ -239,13 +281,18 @@ fn given_shape(defs: &Definitions, value: Value, Setting { gang, origin_zeros, .
         (Op::Item(0), Some([zeros, _])) => Offsets::new(ty, shared, lanes.map(|lane| lane % span), zeros),
         (Op::Item(_), Some([_, zeros])) => Offsets::new(ty, shared, lanes.map(|lane| lane / span), zeros),
         (Op::Lane, _) => Offsets::new(ty, shared, lanes, NO_BASE),
-        _ => return Shape::scalars(gang, shared, known_zeros(defs, value, 6).min(ty.bits() - 1)),
+        _ => return Shape::scalars(gang, shared, known_zeros(defs, value).min(ty.bits() - 1)),
     })
 }
 
-fn known_zeros(defs: &Definitions, value: Value, depth: u32) -> u32 {
+/// How many low bits of an integer are sure to be zero.
+pub fn known_zeros(defs: &Definitions, value: Value) -> u32 {
+    zeros_within(defs, value, 6)
+}
+
+fn zeros_within(defs: &Definitions, value: Value, depth: u32) -> u32 {
     let Instruction { op, operands, .. } = &defs[value];
-    let of = |operand: usize| if depth == 0 { 0 } else { known_zeros(defs, operands[operand], depth - 1) };
+    let of = |operand: usize| if depth == 0 { 0 } else { zeros_within(defs, operands[operand], depth - 1) };
     match (op, operands.get(1).and_then(|&second| defs.as_constant(second))) {
         (Op::Int(IntOp::Shl), Some(shift @ 0..64)) => of(0) + shift as u32,
         _ => result_zeros(op, of),

@@ -1,10 +1,11 @@
 //! How each value differs between the work-items of a gang.
 
 mod analysis;
+mod fold;
 mod rules;
 mod speculation;
 
-pub use analysis::{Setting, Shapes};
+pub use analysis::{Setting, Shapes, known_zeros};
 pub use speculation::Guard;
 
 use crate::ir::Type;

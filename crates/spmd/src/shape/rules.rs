@@ -40,28 +40,21 @@ impl Operands<'_> {
         Offsets::new(self.instruction.ty, classes, (0..self.gang.lanes()).map(lane), zeros)
     }
 
-    /// An integer operation on known numbers.
+    /// The operation on known numbers.
     pub fn evaluate(&self, a: i64, b: i64) -> Option<i64> {
-        Some(match self.instruction.op {
-            Op::Int(op) => op.evaluate(self.source, a, b),
-            Op::Compare(predicate) => -i64::from(predicate.evaluate(a, b)),
-            Op::Cast(Cast::ZExt) => self.source.unsigned(a) as i64,
-            Op::Cast(Cast::SExt | Cast::Trunc | Cast::Bitcast) => a,
-            _ => return None,
-        })
+        fold::evaluate(&self.instruction.op, self.instruction.ty, self.source, [a, b, 0])
     }
 
     fn fold(&self, operands: &[&Offsets]) -> Option<(Offsets, Rule)> {
         if !operands.iter().all(|operand| operand.is_constant()) {
             return None;
         }
-        let at = |operand: usize, lane: usize| operands.get(operand).map_or(0, |operand| operand.lanes[lane]);
-        let lane = |lane| match self.instruction.op {
-            Op::Select => Some(at(if at(0, lane) != 0 { 1 } else { 2 }, lane)),
-            _ => self.evaluate(at(0, lane), at(1, lane)),
+        let lane = |lane: usize| {
+            let inputs = [0, 1, 2].map(|operand| operands.get(operand).map_or(0, |operand| operand.lanes[lane]));
+            fold::evaluate(&self.instruction.op, self.instruction.ty, self.source, inputs)
         };
-        lane(0)?;
-        Some((self.make(Classes::default(), NO_BASE, |index| lane(index).unwrap_or(0)), Rule::Bases))
+        let lanes = (0..self.gang.lanes()).map(lane).collect::<Option<Vec<_>>>()?;
+        Some((self.make(Classes::default(), NO_BASE, |lane| lanes[lane]), Rule::Bases))
     }
 
     fn linear(&self, operands: &[&Offsets]) -> Option<(Offsets, Rule)> {
@@ -82,6 +75,11 @@ impl Operands<'_> {
             (IntOp::Mul, _, Some(factor)) => a.zeros + factor.trailing_zeros(),
             (IntOp::Mul, Some(factor), _) => b.zeros + factor.trailing_zeros(),
             (IntOp::Shl, _, Some(shift)) if (0..ty.bits().into()).contains(&shift) => a.zeros + shift as u32,
+            (IntOp::ScaleDown, _, Some(shift))
+                if a.lanes.iter().all(|lane| i64::from(lane.trailing_zeros()) >= shift && lane.abs() < 1 << 28) =>
+            {
+                a.zeros.saturating_sub(shift as u32)
+            }
             _ => return None,
         };
         let classes = a.classes.meet(b.classes, self.gang.parts());
@@ -167,7 +165,11 @@ impl Operands<'_> {
         let span = step.checked_mul(self.gang.width.into())?.checked_abs()?;
         let is_large = |period: fn(i64) -> i64| constant.is_none_or(|constant| period(constant) >= span);
         match (op, constant) {
-            (IntOp::LShr | IntOp::AShr, Some(shift @ 0..=32)) if step % (1 << shift) == 0 => Some(step >> shift),
+            (IntOp::LShr | IntOp::AShr | IntOp::ScaleDown, Some(shift @ 0..=32))
+                if (step % (1 << shift) * i64::from(self.gang.width)).abs() < 1 << shift =>
+            {
+                Some(step / (1 << shift))
+            }
             (IntOp::LShr | IntOp::AShr, _) if is_large(|shift| 1 << shift.clamp(0, 62)) => Some(0),
             (IntOp::UDiv | IntOp::SDiv, _) if is_large(|divisor| divisor) => Some(0),
             (IntOp::URem | IntOp::SRem, _) if is_large(|divisor| divisor) => Some(step),

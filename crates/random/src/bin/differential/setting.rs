@@ -5,8 +5,7 @@ use std::{env, fmt};
 const ISAS: [&str; 3] = ["avx512", "avx2", "sse2"];
 /// An empty value leaves the choice to Weft.
 const WIDTHS: [&str; 7] = ["", "1", "2", "4", "8", "16", "32"];
-/// Numbers beyond a kernel's schedules wrap round.
-const SCHEDULES: [&str; 5] = ["quick", "0", "1", "2", "3"];
+const SCHEDULES: [&str; 11] = ["quick", "0", "1", "4", "2", "3", "quick", "0", "5", "6", "7"];
 
 /// Environment variables and their values.
 #[derive(Clone)]

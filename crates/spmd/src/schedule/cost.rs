@@ -1,142 +1,31 @@
-//! Chooses the gang that runs each stretch.
+//! Estimates the cycles and the code that one gang takes.
 
-use crate::Options;
+use super::{Scheduler, lane_step};
 use crate::ir::*;
-use crate::shape::{Gang, MAX_PARTS, NO_BASE, Setting, Shape, Shapes, stride};
+use crate::shape::{Shape, Shapes};
 
-/// How hard to try.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strategy {
-    /// One vector at a time, and nothing assumed.
-    Plain,
-    /// The gang that the cost model likes best, of at most this many vectors.
-    Modelled { most_parts: u32 },
-}
-
-/// The vector instructions that all main gangs of a kernel may come to. Compile time grows with it.
-const CODE_BUDGET: f64 = 6000.0;
 /// How many trips a loop is taken to make.
 const TRIPS: f64 = 16.0;
 /// Vector instructions that a core starts in one cycle.
 const ISSUE_WIDTH: f64 = 3.0;
 /// How many instructions a core looks ahead, to overlap one gang with the next.
 const WINDOW: f64 = 150.0;
-/// A larger gang must be this much faster to be worth its code.
-const WORTHWHILE: f64 = 0.96;
+/// The share of gangs that take a rare arm.
+const RARE_SHARE: f64 = 0.02;
 
-pub struct Plan {
-    pub main: Option<Shapes>,
-    pub general: Option<Shapes>,
+pub struct Cost {
+    /// For one gang.
+    pub cycles: f64,
+    pub code: f64,
 }
 
-pub struct Scheduler<'a> {
-    pub options: &'a Options,
-    defs: &'a Definitions,
-    /// The instructions in all stretches.
-    size: usize,
-}
-
-/// The bytes from one lane's address to the next, if that is constant.
-pub fn lane_step(defs: &Definitions, shapes: &Shapes, access: Value) -> Option<i64> {
-    let step =
-        |operand: usize| stride(shapes.of(defs[access].operands[operand]).offsets()?.part(shapes.setting.gang, 0));
-    step(0)?.checked_add(step(1)?)
-}
-
-impl<'a> Scheduler<'a> {
-    pub fn new(function: &'a Function, options: &'a Options) -> Self {
-        Self { options, defs: &function.defs, size: function.body.body.all_values().len() }
-    }
-
-    fn analyse(&self, block: &Block, gang: Gang, speculate: bool) -> Shapes {
-        let origin_zeros = match self.options.domain {
-            Some(domain) => {
-                let zeros = |axis: usize, reach: u32, step: u32| match domain.extent[axis] {
-                    extent if extent <= reach && (domain.exact || gang.parts() == 1) => NO_BASE,
-                    _ => step.trailing_zeros(),
-                };
-                let column_step = if gang.columns.is_power_of_two() { gang.span() } else { gang.width };
-                [zeros(0, gang.span(), column_step), zeros(1, gang.rows, gang.rows)]
-            }
-            None => [gang.width.trailing_zeros(), 0],
-        };
-        Shapes::analyse(self.defs, block, Setting { gang, origin_zeros: Some(origin_zeros), speculate })
-    }
-
-    /// Whether gangs of this size tile every group.
-    fn tiles(&self, gang: Gang) -> bool {
-        self.options.domain.is_some_and(|domain| {
-            let [columns, rows] = domain.extent;
-            domain.exact && (columns <= gang.span() || columns % gang.span() == 0) && rows % gang.rows == 0
-        })
-    }
-
-    fn candidates(&self, most_parts: u32) -> Vec<Gang> {
-        let width = self.options.width;
-        let [columns, rows] = self.options.domain.map_or(self.options.tile_extent, |domain| domain.extent);
-        let sizes = || [1, 2, 3, 4, 6, 8, 16].into_iter();
-        let gangs = sizes().flat_map(|rows| sizes().map(move |columns| Gang { width, columns, rows }));
-        let mut gangs: Vec<_> = gangs
-            .filter(|gang| gang.parts() <= MAX_PARTS.min(most_parts as usize) && gang.rows <= rows)
-            .filter(|gang| gang.columns <= columns.div_ceil(width))
-            .filter(|gang| gang.parts().is_power_of_two() || self.tiles(*gang))
-            .collect();
-        gangs.sort_by_key(|gang| gang.parts());
-        gangs
-    }
-
-    pub fn plan(&self, block: &Block) -> Plan {
-        let single = Gang::single(self.options.width);
-        let general = self.analyse(block, single, false);
-        let Strategy::Modelled { most_parts } = self.options.strategy else {
-            return Plan { main: None, general: Some(general) };
-        };
-        if single.width == 1 {
-            return Plan { main: None, general: Some(general) };
-        }
-        let general_cost = self.cost(block, &general);
-        let budget = CODE_BUDGET * block.body.all_values().len() as f64 / self.size as f64;
-        let mut best: Option<(f64, Shapes)> = None;
-        for gang in self.candidates(most_parts) {
-            // A few guards that fail would send most of a small group down the general path.
-            let shapes = self.analyse(block, gang, true);
-            let cost = self.cost(block, &shapes);
-            let time = self.with_leftovers(&shapes, cost.cycles / gang.parts() as f64, general_cost.cycles);
-            if cost.code <= budget.max(100.0) && best.as_ref().is_none_or(|(least, _)| time < least * WORTHWHILE) {
-                best = Some((time, shapes));
-            } else if best.is_none() {
-                break;
-            }
-        }
-        match best {
-            Some((_, main)) if main.guards.is_empty() && self.tiles(main.setting.gang) => {
-                Plan { main: Some(main), general: None }
-            }
-            best => Plan { main: best.map(|(_, main)| main), general: Some(general) },
-        }
-    }
-
-    /// The cycles for one vector, counting those that the main gang leaves to the general one.
-    fn with_leftovers(&self, shapes: &Shapes, main: f64, general: f64) -> f64 {
-        let gang = shapes.setting.gang;
-        let [columns, rows] = self.options.domain.map_or(self.options.tile_extent, |domain| domain.extent);
-        let covered = |extent: u32, step: u32| f64::from(extent / step * step) / f64::from(extent);
-        let share = if self.tiles(gang) { 1.0 } else { covered(columns, gang.span()) * covered(rows, gang.rows) };
-        main * share + general * (1.0 - share)
-    }
-
-    fn cost(&self, block: &Block, shapes: &Shapes) -> Cost {
+impl Scheduler<'_> {
+    pub(super) fn cost(&self, block: &Block, shapes: &Shapes) -> Cost {
         let mut model = Model { scheduler: self, shapes, ready: rustc_hash::FxHashMap::default(), code: 0.0 };
         let work = model.region(&block.body);
         let cycles = work.cycles(1.0) + 2.0 + shapes.guards.len() as f64 / 2.0;
         Cost { cycles, code: model.code }
     }
-}
-
-struct Cost {
-    /// For one gang.
-    cycles: f64,
-    code: f64,
 }
 
 /// Straight-line work, apart from the loops in it.
@@ -192,7 +81,10 @@ impl Model<'_> {
                 let is_pattern = operands[..2].iter().all(|&operand| self.shapes.of(operand).offsets().is_some());
                 let each = match lane_step(defs, self.shapes, value) {
                     Some(0) => 1.2,
-                    Some(step) if step == size => 1.5 * (size * i64::from(gang.width)) as f64 / 64.0,
+                    Some(step) if step == size => {
+                        let vector_bytes = self.scheduler.options.target.vector_bytes;
+                        2.0 * f64::from((size as u32 * gang.width).div_ceil(vector_bytes))
+                    }
                     _ if is_pattern => 6.0,
                     _ => 30.0,
                 };
@@ -243,11 +135,20 @@ impl Model<'_> {
         let parts = self.shapes.setting.gang.parts() as f64;
         match &region.exit {
             Exit::Jump(..) => {}
+            Exit::If(_, then, otherwise) if self.shapes.is_abandoned(then) || self.shapes.is_abandoned(otherwise) => {
+                let usual = self.region(if self.shapes.is_abandoned(then) { otherwise } else { then });
+                add(&mut work, usual, 1.0);
+                work.instructions += parts;
+            }
             Exit::If(condition, then, otherwise) => {
                 let known = self.shapes.of(*condition).offsets().filter(|offsets| offsets.is_constant());
                 // A wider gang is more likely to have a lane that takes each arm.
                 let either = if self.shapes.is_uniform(*condition) { 0.5 } else { 0.8 + 0.02 * parts };
-                let shares = known.map_or([either; 2], |offsets| {
+                let likely = match [then, otherwise].map(|arm| self.scheduler.defs.is_rare(arm)) {
+                    [false, false] => [either; 2],
+                    rare => rare.map(|is_rare| if is_rare { RARE_SHARE } else { 1.0 }),
+                };
+                let shares = known.map_or(likely, |offsets| {
                     let chunks = || offsets.lanes.chunks(self.shapes.setting.gang.width as usize);
                     [true, false].map(|arm| {
                         chunks().filter(|lanes| lanes.iter().any(|&lane| (lane != 0) == arm)).count() as f64 / parts
@@ -255,7 +156,10 @@ impl Model<'_> {
                 });
                 for (arm, share) in [then, otherwise].into_iter().zip(shares).filter(|&(_, share)| share > 0.0) {
                     let before = self.code;
-                    let inner = self.region(arm);
+                    let mut inner = self.region(arm);
+                    if share == RARE_SHARE {
+                        inner.chain = 0.0;
+                    }
                     if known.is_some() {
                         self.code = before + (self.code - before) * share;
                     }
