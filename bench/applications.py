@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import PEERS, Environment, runtimes
+from compare import HERE, PEERS, Environment, runtimes
 
 CLIENTS = Path(os.environ.get("CLIENTS", PEERS / "clients"))
 LIMIT_S = 900
@@ -54,7 +54,7 @@ def main() -> int:
     selections = {name: env for name, env in runtimes(args.vendors).items() if name == "weft" or not args.alone}
     means, failed = {}, []
     print(f"{'milliseconds':32}" + "".join(f"{runtime:>11}" for runtime in selections))
-    for script in sorted((Path(__file__).resolve().parent / "clients").glob("with_*.py")):
+    for script in sorted((HERE / "clients").glob("with_*.py")):
         client = script.stem.removeprefix("with_")
         if not re.search(args.only, client):
             continue

@@ -12,7 +12,8 @@ ROW_MAJOR, PLAIN = ctypes.c_int(101), ctypes.c_int(111)
 ONE, ZERO = ctypes.c_float(1), ctypes.c_float(0)
 
 library = ctypes.CDLL("libclblast.so.1")
-queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue = cl.CommandQueue(context)
 random = np.random.default_rng(1)
 
 

@@ -53,7 +53,7 @@ pub enum Effort {
 pub struct VariantInfo {
     pub unit: Unit,
     /// Boxes run fastest when they begin at multiples of this, and are long in x. Any box is right.
-/// One that covers the range asks for a single thread.
+    /// One that covers the range asks for a single thread.
     pub granule: [u32; 3],
     /// A multiple of [`crate::launch::ARENA_ALIGNMENT`].
     pub scratch_bytes: u64,

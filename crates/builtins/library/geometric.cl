@@ -30,12 +30,17 @@ BUILTIN T normalize(T v) { return v == 0 || v != v ? v : COPYSIGN((T)1, v); }
     }                                                                                        \
     BUILTIN V normalize(V v) {                                                               \
         T sum = dot(v, v);                                                                   \
+        V unit = v * rsqrt(sum);                                                             \
         if (RARELY(!is_safe_sum(sum))) {                                                     \
-            v *= safe_scale(sum);                                                            \
-            if (dot(v, v) == T_INFINITY) v = COPYSIGN(ABS(v) == T_INFINITY ? (V)1 : (V)0, v); \
-            sum = dot(v, v) == 0 ? 1 : dot(v, v);                                            \
+            T scale = safe_scale(sum);                                                       \
+            if (dot(v * scale, v * scale) == T_INFINITY) {                                   \
+                v = COPYSIGN(ABS(v) == T_INFINITY ? (V)1 : (V)0, v), scale = 1;              \
+            }                                                                                \
+            sum = dot(v * scale, v * scale);                                                 \
+            /* Scaling down comes last, or small components would underflow. */              \
+            unit = v * FMAX(scale, (T)1) * rsqrt(sum == 0 ? 1 : sum) * FMIN(scale, (T)1);    \
         }                                                                                    \
-        return v * rsqrt(sum);                                                               \
+        return unit;                                                                         \
     }
 
 LENGTH_AND_DIRECTION(T2)

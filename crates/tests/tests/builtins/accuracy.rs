@@ -128,3 +128,19 @@ fn sweep(format: Format) {
 crate::on_each_isa!(half, || sweep(HALF));
 crate::on_each_isa!(float, || sweep(FLOAT));
 crate::on_each_isa!(double, || sweep(DOUBLE));
+
+#[test]
+fn normalising_keeps_small_components_at_any_scale() {
+    let mut vectors = vec![[3e30f32, -3e-5], [3e-42, 4e-42], [f32::INFINITY, -1e38], [0.0, 0.0]];
+    let source = "kernel void k(global float2 *v) { v[get_global_id(0)] = normalize(v[get_global_id(0)]); }";
+    let expected = vectors.iter().map(|&[x, y]| match f64::from(x).hypot(y.into()) {
+        0.0 => [0.0; 2],
+        f64::INFINITY => [1.0, 0.0],
+        length => [x, y].map(|component| f64::from(component) / length),
+    });
+    let expected: Vec<_> = expected.flatten().collect();
+    weft_tests::run(source, "", vectors.len(), &mut [&mut vectors]);
+    for (&actual, exact) in vectors.as_flattened().iter().zip(expected) {
+        assert!((f64::from(actual) - exact).abs() <= 4.0 * FLOAT.ulp(exact), "{actual:e} for {exact:e}");
+    }
+}
