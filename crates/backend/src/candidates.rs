@@ -27,6 +27,14 @@ const SCHEDULES: [Schedule; SCHEDULE_COUNT as usize] = {
     [Modelled, FewerVectors, OneVector, Scalar, OwnWidth, MoreVectors, Alone, ScalarAlone]
 };
 
+fn numbered(number: u8) -> Schedule {
+    SCHEDULES[usize::from(number % SCHEDULE_COUNT)]
+}
+
+pub fn is_scalar(number: u8) -> bool {
+    matches!(numbered(number), Schedule::Scalar | Schedule::ScalarAlone)
+}
+
 pub struct Candidate {
     pub width: u32,
     pub strategy: Strategy,
@@ -58,12 +66,8 @@ impl Candidates {
     }
 
     pub fn get(&self, number: u8) -> Candidate {
-        let schedule = SCHEDULES[usize::from(number % SCHEDULE_COUNT)];
-        let width = match schedule {
-            Schedule::Scalar | Schedule::ScalarAlone if self.is_width_free => 1,
-            Schedule::OwnWidth => self.own_width(),
-            _ => self.width,
-        };
+        let schedule = numbered(number);
+        let width = if schedule == Schedule::OwnWidth { self.own_width() } else { self.width };
         let most_parts = self.most_parts(width).min(match schedule {
             Schedule::FewerVectors => FEWER_PARTS,
             Schedule::OneVector => 1,

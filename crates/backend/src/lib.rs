@@ -87,6 +87,7 @@ pub fn generate(
     variant: &Variant,
     options: &Options,
 ) -> Result<Generated, Error> {
+    raw::set_options(&pipeline::LLVM_OPTIONS);
     let vectorised = vectorise::vectorise(program, kernel, variant, options)?;
     let (polish, level) = match variant.effort {
         Effort::Quick => (Polish::Quick, OptLevel::Less),

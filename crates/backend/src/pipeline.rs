@@ -4,8 +4,10 @@ use crate::{Error, raw};
 use weft_llvm::sys::LLVMOpcode;
 use weft_llvm::{Module, TargetMachine, Value};
 
-/// The unrolling thresholds are for `O2` and `O3`, in instructions after unrolling.
-const LLVM_OPTIONS: [&std::ffi::CStr; 4] = [
+/// The unrolling thresholds are for `O2` and `O3`, in instructions after unrolling. Scheduling a second time costs a
+/// sixth of code generation and gains nothing on a core that reorders.
+pub const LLVM_OPTIONS: [&std::ffi::CStr; 5] = [
+    c"-disable-post-ra",
     c"-unroll-threshold-default=900",
     c"-unroll-threshold-aggressive=6000",
     c"-unroll-max-iteration-count-to-analyze=0",
@@ -35,7 +37,6 @@ pub fn simplify(module: &Module) -> Result<(), Error> {
 /// Unrolls short loops, so that their strides and bounds become constants, and long ones if that may put a private
 /// array into registers.
 pub fn optimise(module: &Module, function: Value) -> Result<(), Error> {
-    raw::set_options(&LLVM_OPTIONS);
     let clean = format!("sroa,{COMBINE},simplifycfg");
     let short = format!("loop-unroll<O2;{FULL_UNROLL};full-unroll-max=16>,{clean}");
     module.run_passes(&format!("function(loop-mssa(loop-rotate,licm),simplifycfg,{COMBINE},{short},{short})"), None)?;

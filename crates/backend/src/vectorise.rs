@@ -1,6 +1,6 @@
 //! Takes a kernel from the front end's LLVM IR to the text of a vectorised module.
 
-use crate::candidates::{Candidate, Candidates};
+use crate::candidates::{self, Candidate, Candidates};
 use crate::layout::{Layout, Needs};
 use crate::lift::{Lifted, lift};
 use crate::wrapper::{WRAPPED, WRAPPER, wrap};
@@ -62,9 +62,16 @@ impl<'a> Inlined<'a> {
             pipeline::optimise(&module, function)?;
         }
         let items = layout.extent(self.variant).into_iter().map(u64::from).product();
+        let mut parameters = self.parameters.clone();
+        for parameter in &mut parameters {
+            // Short offsets serve gathers and shapes. A single lane is better off with the machine's own addressing.
+            if let Root::Global { small, .. } = parameter {
+                *small &= width > 1 && layout.extent(self.variant)[0] > 1;
+            }
+        }
         let lift = || {
             pipeline::canonicalise(&module)?;
-            let mut lifted = lift(function, module.data_layout(), &self.parameters, items)?;
+            let mut lifted = lift(function, module.data_layout(), &parameters, items)?;
             weft_spmd::prepare(&mut lifted.function);
             Ok::<_, Error>(lifted)
         };
@@ -95,8 +102,12 @@ pub fn vectorise(
 ) -> Result<Vectorised, Error> {
     let inlined = Inlined::new(program, kernel, variant, options)?;
     let mut needs = Needs::of(&inlined.module, kernel);
-    let mut width =
-        if needs.sub_groups { kernel.sub_group_size() } else { options.width.unwrap_or(options.isa.lanes()) };
+    let (schedule, footprint_log2) = match variant.effort {
+        Effort::Quick => (None, 0),
+        Effort::Tuned { schedule, footprint_log2 } => (Some(schedule), footprint_log2),
+    };
+    let own_width = if schedule.is_some_and(candidates::is_scalar) { 1 } else { options.isa.lanes() };
+    let mut width = if needs.sub_groups { kernel.sub_group_size() } else { options.width.unwrap_or(own_width) };
     let mut layout = Layout::choose(needs, variant, width)?;
     let (mut lifted, mut _owner) = inlined.lift(layout, width)?;
     let spins = !passes::spinning_loops(&lifted.function).is_empty();
@@ -111,10 +122,6 @@ pub fn vectorise(
         }
     }
 
-    let (schedule, footprint_log2) = match variant.effort {
-        Effort::Quick => (None, 0),
-        Effort::Tuned { schedule, footprint_log2 } => (Some(schedule), footprint_log2),
-    };
     let (extent, private_bytes) = (layout.extent(variant), weft_spmd::private_bytes(&lifted.function).max(1));
     let may_narrow = !needs.sub_groups;
     if may_narrow {

@@ -17,6 +17,26 @@ impl Target {
         self.vector_bytes / 4
     }
 
+    /// Whether a vector of `lanes` elements of `size` bytes can be rearranged by a vector of indices, in one step.
+    pub(crate) fn permutes(self, size: i64, lanes: u32) -> bool {
+        Self::permute_intrinsic(size, lanes).is_some()
+            && self.gathers
+            && size as u32 * lanes <= self.vector_bytes
+            && (size != 2 || self.scatters)
+    }
+
+    pub(crate) fn permute_intrinsic(size: i64, lanes: u32) -> Option<&'static str> {
+        Some(match (size, lanes) {
+            (1, 16) => "x86.ssse3.pshuf.b.128",
+            (2, 16) => "x86.avx512.permvar.hi.256",
+            (2, 32) => "x86.avx512.permvar.hi.512",
+            (4, 8) => "x86.avx2.permd",
+            (4, 16) => "x86.avx512.permvar.si.512",
+            (8, 8) => "x86.avx512.permvar.di.512",
+            _ => return None,
+        })
+    }
+
     /// The intrinsic for `rsqrt` or `rcp` of a whole register, and the operands after the first.
     pub(crate) fn estimate_intrinsic(self, name: &str) -> (String, &'static str) {
         match self.vector_bytes {

@@ -193,6 +193,14 @@ impl<'e> Widener<'_, 'e> {
         if let Op::Root(root) = self.defs[base].op {
             return self.emitter.arena.pointer(root);
         }
+        // LLVM follows a pointer through its steps, but not through an integer.
+        if let (Op::Offset, &[from, step], 1) = (&self.defs[base].op, &self.defs[base].operands[..], self.gang.lanes())
+            && self.regs.contains_key(&base)
+            && self.shape(from).as_constant().is_none()
+        {
+            let (pointer, step) = (self.base_pointer(from, part), self.held(step, part));
+            return self.writer().advance(&pointer, &step);
+        }
         let address = self.held(base, part);
         self.writer().place(None, &address)
     }

@@ -103,7 +103,14 @@ impl<'e> Widener<'_, 'e> {
     fn divergent_choice(&mut self, condition: Value, then: &'e Region, otherwise: &'e Region) {
         let (entry, may_be_idle) = (self.masks.clone(), self.may_be_idle);
         let taken: Vec<_> = (0..entry.len()).map(|part| self.condition(condition, part)).collect();
-        for (arm, inverted) in [(then, false), (otherwise, true)] {
+        let mut arms = [(then, false), (otherwise, true)];
+        // Lanes that have yet to reach a label will overwrite its parameters, so the first jump may set theirs too.
+        let is_bare = |arm: &Region| {
+            arm.statements.is_empty() && matches!(&arm.exit, Exit::Jump(label, _) if self.shapes.is_blended(*label))
+        };
+        arms.sort_by_key(|&(arm, _)| !is_bare(arm));
+        self.early_masks = is_bare(arms[0].0).then(|| entry.clone());
+        for (arm, inverted) in arms {
             let writer = &mut self.emitter.writer;
             let narrowed = entry.iter().zip(&taken).map(|(active, taken)| {
                 let taken = if inverted && !active.is_empty() { taken.not(writer) } else { taken.clone() };
@@ -111,6 +118,7 @@ impl<'e> Widener<'_, 'e> {
             });
             self.masks = narrowed.collect();
             if self.masks.iter().all(Mask::is_empty) {
+                self.early_masks = None;
                 continue;
             }
             let end = self.writer().block();
@@ -235,6 +243,7 @@ impl<'e> Widener<'_, 'e> {
     /// Hands the active lanes and their arguments to a label.
     fn arrive(&mut self, frame: &Frame, arguments: &[Value]) {
         let block = frame.block.expect("only labels are jumped to");
+        let masks = self.early_masks.take().unwrap_or_else(|| self.masks.clone());
         for ((&param, variables), &argument) in block.params.iter().zip(&frame.params).zip(arguments) {
             let shape = self.shape(param);
             let blends = self.shapes.is_blended(block.label);
@@ -247,7 +256,7 @@ impl<'e> Widener<'_, 'e> {
                 let writer = &mut self.emitter.writer;
                 if blends {
                     let old = writer.get(&variables[part]);
-                    value = self.masks[part].blend(&value, &old, writer);
+                    value = masks[part].blend(&value, &old, writer);
                 }
                 writer.set(&variables[part], &value);
             }

@@ -60,6 +60,8 @@ struct Widener<'a, 'e> {
     masks: Vec<Mask>,
     /// The code may run with no lane active.
     may_be_idle: bool,
+    /// The lanes whose parameters the next jump may set, if not just the active ones.
+    early_masks: Option<Vec<Mask>>,
     /// Where a speculative gang goes when it gives up.
     retreat: Option<BasicBlock>,
     frames: Vec<control::Frame<'e>>,
@@ -78,6 +80,7 @@ impl<'a, 'e> Widener<'a, 'e> {
             group_regs: None,
             masks,
             may_be_idle: false,
+            early_masks: None,
             retreat: None,
             frames: Vec::new(),
             pending_stores: Vec::new(),

@@ -1,6 +1,8 @@
 //! Moves lanes between vectors.
 
 use super::writer::{Reg, Writer};
+use crate::Target;
+use crate::ir::Type;
 
 /// A source vector and a lane in it.
 pub type Pick = Option<(usize, usize)>;
@@ -34,6 +36,19 @@ impl Writer {
                 self.permute(&halves, &blend.collect::<Vec<_>>())
             }
         }
+    }
+
+    /// The lanes of `vector` that `picks` number, where [`Target::permutes`].
+    pub fn permute_by(&mut self, vector: &Reg, picks: &Reg) -> Reg {
+        let element = vector.ty.element();
+        let name = Target::permute_intrinsic(element.bytes(), vector.ty.lanes).expect("the target permutes");
+        let ty = vector.ty.with(Type::integer(element.bits()).expect("a whole number of bytes"));
+        let operands = [
+            self.cast("bitcast", vector, ty),
+            self.cast(if element.bits() < 32 { "trunc" } else { "zext" }, picks, ty),
+        ];
+        let permuted = self.intrinsic(ty, name, &operands);
+        self.cast("bitcast", &permuted, vector.ty)
     }
 
     /// Joins vectors end to end. Their number is a power of two.

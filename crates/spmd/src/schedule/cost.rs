@@ -10,6 +10,8 @@ const TRIPS: f64 = 16.0;
 const ISSUE_WIDTH: f64 = 3.0;
 /// How many instructions a core looks ahead, to overlap one gang with the next.
 const WINDOW: f64 = 150.0;
+/// LLVM takes this many times longer to select a shuffle than another instruction.
+const SHUFFLE_WEIGHT: f64 = 3.0;
 /// The share of gangs that take a rare arm.
 const RARE_SHARE: f64 = 0.02;
 
@@ -122,7 +124,11 @@ impl Model<'_> {
                     let ready =
                         operands.filter_map(|operand| self.ready.get(operand)).fold(0.0, |a, &b| b.max(a)) + latency;
                     self.ready.insert(*value, ready);
-                    self.code += instructions.min(20.0 * self.shapes.setting.gang.parts() as f64);
+                    let is_shuffled = self.scheduler.defs[*value].op.access().is_some()
+                        && lane_step(self.scheduler.defs, self.shapes, *value)
+                            .is_some_and(|step| step.abs() > self.scheduler.defs.accessed_type(*value).bytes());
+                    let weight = if is_shuffled { SHUFFLE_WEIGHT } else { 1.0 };
+                    self.code += weight * instructions.min(20.0 * self.shapes.setting.gang.parts() as f64);
                     add(&mut work, Work { instructions, chain: ready, in_loops: 0.0 }, 1.0);
                 }
                 Statement::Block(block) | Statement::Items(block) => {

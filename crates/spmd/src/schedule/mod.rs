@@ -18,6 +18,8 @@ pub enum Strategy {
 
 /// The vector instructions that all main gangs of a kernel may come to. Compile time grows with it.
 const CODE_BUDGET: f64 = 6000.0;
+/// Code of this size must be twice as fast to repay its compilation and its place in the caches.
+const CODE_THAT_DOUBLES: f64 = 12_000.0;
 /// A larger gang must be this much faster to be worth its code.
 const WORTHWHILE: f64 = 0.96;
 /// The model may be wrong by this much about a larger gang.
@@ -122,10 +124,8 @@ impl<'a> Scheduler<'a> {
             let shapes = self.analyse(block, gang, true);
             let cost = self.cost(block, &shapes);
             if cost.code <= budget {
-                choices.push((
-                    self.with_leftovers(&shapes, cost.cycles / gang.parts() as f64, general_cost.cycles),
-                    shapes,
-                ));
+                let cycles = self.with_leftovers(&shapes, cost.cycles / gang.parts() as f64, general_cost.cycles);
+                choices.push((cycles * (1.0 + cost.code / CODE_THAT_DOUBLES), shapes));
             } else if cost.code > 2.0 * budget && self.options.domain.is_none() {
                 limit = gang.parts();
             }
