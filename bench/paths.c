@@ -12,7 +12,7 @@ static const size_t ORIGIN[3], ITEM_COUNT = ITEMS;
 static cl_platform_id platform;
 static cl_context context;
 static cl_command_queue queue, profiled, unordered, own_queues[THREADS];
-static cl_kernel kernel, own_kernels[THREADS];
+static cl_kernel kernel, wide_kernel, own_kernels[THREADS];
 static cl_mem small, large[2], images[2];
 static char *host;
 
@@ -61,6 +61,13 @@ static void launch_with_new_argument(void) {
 static void launch_flush_and_wait(void) {
     launch(queue, kernel, 0, NULL, NULL);
     CHECK(clFlush(queue));
+    CHECK(clFinish(queue));
+}
+
+// Long enough to use every thread, and short enough that waking them matters.
+static void launch_1MiB(void) {
+    const size_t items = 1 << 18;
+    CHECK(clEnqueueNDRangeKernel(queue, wide_kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
     CHECK(clFinish(queue));
 }
 
@@ -171,6 +178,7 @@ int main(int argc, char **argv) {
     unordered = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
     host = memset(malloc(4 * SIDE * SIDE), 0, 4 * SIDE * SIDE);
     kernel = new_kernel(small = zeroed_buffer(4 * ITEMS));
+    wide_kernel = new_kernel(zeroed_buffer(1 << 20));
     for (int i = 0; i < THREADS; i++) own_queues[i] = open_queue(context, device), own_kernels[i] = new_kernel(zeroed_buffer(4 * ITEMS));
     const cl_image_format format = {CL_RGBA, CL_UNORM_INT8};
     const cl_image_desc square = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = SIDE, .image_height = SIDE};
@@ -182,7 +190,7 @@ int main(int argc, char **argv) {
 #define ROW(operation, commands) {#operation, operation, commands}
     const struct { const char *name; void (*operation)(void); int commands; } rows[] = {
         ROW(launch_batch, BATCH), ROW(launch_with_new_argument, 1), ROW(launch_flush_and_wait, 1),
-        ROW(launch_profiled, 1), ROW(event_graph, BATCH), ROW(launch_from_threads, 4 * BATCH * THREADS),
+        ROW(launch_1MiB, 1), ROW(launch_profiled, 1), ROW(event_graph, BATCH), ROW(launch_from_threads, 4 * BATCH * THREADS),
         ROW(map_and_unmap, 1), ROW(sub_buffer, 1), ROW(temporary_4KiB, 1), ROW(temporary_1MiB, 1),
         ROW(temporary_16MiB, 1), ROW(svm_fill_64KiB, 1), ROW(copy_rectangle_4MiB, 1), ROW(copy_column, 1),
         ROW(copy_image_16MiB, 1), ROW(replay_batch, BATCH)};

@@ -23,8 +23,11 @@ pub fn global_memory_bytes() -> u64 {
     (machine::memory_bytes() / 4 * 3) & !0xf_ffff
 }
 
+/// Programs size their work by this, so on a large machine it does not follow every change in usable memory.
 pub fn max_allocation_bytes() -> usize {
-    global_memory_bytes() as usize / 2
+    const GIB: usize = 1 << 30;
+    let half = global_memory_bytes() as usize / 2;
+    if half >= 4 * GIB { half / GIB * GIB } else { half }
 }
 
 /// The 32-bit lanes of one vector register.

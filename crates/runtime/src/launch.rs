@@ -1,12 +1,11 @@
 //! Runs a kernel: on one thread if it has proved short, and otherwise on as many as pay.
 
 use std::ffi::c_void;
-use std::mem::offset_of;
 use std::ops::Range;
 use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::time::Duration;
 
 use smallvec::SmallVec;
@@ -30,6 +29,9 @@ const NS_PER_PIECE: u64 = 500;
 const PIECES_PER_THREAD: u64 = 256;
 /// A launch expected to be short first runs this fraction of itself, in case its data make it long this time.
 const PROBE_DIVISOR: u64 = 8;
+/// Timing costs as much as a launch this short, so one with the same arguments is repeated a few times without it.
+const TINY_NS: u64 = 1_000;
+const UNTIMED_REPEATS: u8 = 15;
 
 /// A launch block. Most fit without an allocation of their own.
 pub type Block = SmallVec<[u64; 32]>;
@@ -58,13 +60,13 @@ impl Pace {
     }
 }
 
-#[derive(Clone)]
 pub struct Launch {
     code: Arc<KernelCode>,
     block: Block,
     memory: SmallVec<[MemoryFacts; 16]>,
     footprint: u64,
     items: u64,
+    untimed_repeats: AtomicU8,
 }
 
 impl Launch {
@@ -78,7 +80,7 @@ impl Launch {
         assert!(size_of_val(&*block) >= size_of::<LaunchHeader>());
         // SAFETY: the block is aligned, and has room for the header, which has no padding.
         unsafe { block.as_mut_ptr().cast::<LaunchHeader>().write(header) };
-        Self { code, block, memory, footprint, items: header.global_size.iter().product() }
+        Self { code, block, memory, footprint, items: header.global_size.iter().product(), untimed_repeats: 0.into() }
     }
 
     pub fn code(&self) -> &KernelCode {
@@ -86,9 +88,8 @@ impl Launch {
     }
 
     pub fn with_host_context(&self, context: u64) -> Self {
-        let mut launch = self.clone();
-        launch.block[offset_of!(LaunchHeader, host_context) / 8] = context;
-        launch
+        let header = LaunchHeader { host_context: context, ..*self.header() };
+        Self::new(self.code.clone(), header, self.block.clone(), self.memory.clone(), self.footprint)
     }
 
     fn header(&self) -> &LaunchHeader {
@@ -106,19 +107,21 @@ impl Launch {
     }
 
     pub fn run(&self, device: &Device, runner: &mut Runner) -> Status {
-        self.run_by(|run, start| run.everything(device, runner, start))
+        self.run_by(runner, Runner::workspace, |run, runner, start| run.everything(device, runner, start))
     }
 
     /// Runs on the calling thread only.
     pub fn run_alone(&self, workspace: &mut Workspace) -> Status {
-        self.run_by(|run, _| {
-            run.visit(workspace, |call| call(&run.grid.whole()));
-            None
-        })
+        self.run_by(workspace, |workspace| workspace, |run, workspace, _| run.alone(workspace))
     }
 
     /// `everything` is as [`Run::everything`].
-    fn run_by(&self, everything: impl FnOnce(&Run, u64) -> Option<u64>) -> Status {
+    fn run_by<T>(
+        &self,
+        thread: &mut T,
+        workspace: impl FnOnce(&mut T) -> &mut Workspace,
+        everything: impl FnOnce(&Run, &mut T, u64) -> Option<u64>,
+    ) -> Status {
         // Also covers the tuner, whose arithmetic must not meet the host's traps.
         let _mode = FloatMode::standard();
         let (compiled, info) = (&self.code.compiled, self.code.info());
@@ -133,19 +136,28 @@ impl Launch {
         if run.in_order {
             self.code.pace.waits.store(true, Relaxed);
         }
-        let start = clock::now();
-        let busy_ns = everything(&run, start);
-        let elapsed = clock::now() - start;
+        let repeats = self.untimed_repeats.load(Relaxed);
+        if repeats != 0 && !run.in_order && !selection.wants_report() {
+            let tick = clock::coarse();
+            run.alone(workspace(thread));
+            // A tick may mean that the data have made the launch long.
+            self.untimed_repeats.store(if clock::coarse() == tick { repeats - 1 } else { 0 }, Relaxed);
+        } else {
+            let start = clock::now();
+            let busy_ns = everything(&run, thread, start);
+            let elapsed = clock::now() - start;
+            self.untimed_repeats.store(if elapsed < TINY_NS { UNTIMED_REPEATS } else { 0 }, Relaxed);
+            self.code.pace.record(self.items, busy_ns.unwrap_or(elapsed));
+            if selection.wants_report() && !run.lacked_memory.load(Relaxed) {
+                compiled.report(&selection, Duration::from_nanos(elapsed));
+            }
+        }
         if info.prints {
             printf::flush();
         }
         if run.lacked_memory.load(Relaxed) {
             log::write(format_args!("kernel {}: no {} bytes for private and local memory", info.name, run.arena_bytes));
             return Status::OUT_OF_RESOURCES;
-        }
-        self.code.pace.record(self.items, busy_ns.unwrap_or(elapsed));
-        if selection.wants_report() {
-            compiled.report(&selection, Duration::from_nanos(elapsed));
         }
         Status::COMPLETE
     }
@@ -179,8 +191,7 @@ impl<'a> Run<'a> {
     fn everything(&self, device: &Device, runner: &mut Runner, start: u64) -> Option<u64> {
         let tiles = self.grid.tile_count();
         if tiles == 1 || device.compute_units() == 1 {
-            self.visit(runner.workspace(), |call| call(&self.grid.whole()));
-            return None;
+            return self.alone(runner.workspace());
         }
         let (mut expected_ns, mut done, mut probe_ns) = (self.launch.expected_ns(), 0, 0);
         if expected_ns < 2 * NS_PER_THREAD {
@@ -205,6 +216,12 @@ impl<'a> Run<'a> {
             false => self.grid.cut((expected_ns / NS_PER_PIECE).min(PIECES_PER_THREAD * u64::from(threads)), threads),
         };
         Some(probe_ns + self.spread(device, runner, cut, threads, done))
+    }
+
+    /// As [`Run::everything`], on one thread.
+    fn alone(&self, workspace: &mut Workspace) -> Option<u64> {
+        self.visit(workspace, |call| call(&self.grid.whole()));
+        None
     }
 
     /// Runs all tiles but the first `done`.

@@ -232,11 +232,6 @@ fn features(name: cl_device_info, query: &Query) -> Option<Result<()>> {
         CL_DEVICE_OPENCL_C_VERSION => query.put_text("OpenCL C 2.0 Weft"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => query.put(version(2, 0, 0)),
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => query.put(version(1, 0, 0)),
-        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => query.put(
-            CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
-                | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
-                | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
-        ),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => query.put_names(languages),
         CL_DEVICE_OPENCL_C_FEATURES => query.put_names(FEATURES.iter().map(|&name| (name, version(3, 0, 0)))),
         CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => query.put_text(""),

@@ -54,7 +54,8 @@ fn clGetKernelArgInfo(kernel: &Object<Kernel>, index: cl_uint, name: cl_kernel_a
                 (argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
                 (argument.kind == ArgumentKind::Pipe, CL_KERNEL_ARG_TYPE_PIPE),
             ];
-            query.put(qualifiers.iter().filter(|row| row.0).fold(CL_KERNEL_ARG_TYPE_NONE, |bits, row| bits | row.1))
+            // `opencl-sys` types these as 32 bits.
+            query.put(qualifiers.iter().filter(|row| row.0).fold(0, |bits, row| bits | cl_bitfield::from(row.1)))
         }
         _ => query.unknown(name),
     }

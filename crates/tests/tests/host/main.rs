@@ -8,6 +8,7 @@ mod model;
 mod partitions;
 mod process;
 mod profile;
+mod queries;
 mod refusals;
 mod sharing;
 mod support;
