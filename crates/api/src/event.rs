@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
+use smallvec::SmallVec;
 use weft_entry::entry;
 use weft_runtime::Status;
 
 use crate::context::Context;
-use crate::ffi::{Handle, Kind, List, Object, Query, Result, Tag, UserData, ensure, error};
+use crate::ffi::{Error, Handle, Kind, List, Object, Query, Result, Tag, UserData, ensure, error};
 use crate::queue::Queue;
 
 pub struct Event {
@@ -90,16 +91,25 @@ fn clReleaseEvent(event: Handle<Event>) -> Result<()> {
 fn clWaitForEvents(events: List<Handle<Event>>) -> Result<()> {
     let handles = events.get("event_list")?;
     let first = handles[0].get("event_list")?;
-    for handle in &handles[1..] {
-        first.context().check_same(handle.get("event_list")?.context(), "an event")?;
-    }
-    // The first may need the others to be under way.
-    let mut waits = weft_runtime::WaitList::new();
+    // Owned, since a callback may release an event during the wait.
+    let mut events = SmallVec::<[_; 2]>::new();
     for handle in handles {
-        waits.push(handle.get("event_list")?.progress.clone());
+        let event = handle.get("event_list")?;
+        first.context().check_same(event.context(), "an event")?;
+        events.push(event.share());
     }
-    waits.iter().filter(|other| !other.shares_queue_with(&waits[0])).for_each(|other| other.flush());
-    check_outcome(waits.iter().map(|event| event.wait()).fold(Status::COMPLETE, Status::min))
+    let waits = events.iter().map(|event| &event.progress);
+    // The first may need the others to be under way.
+    waits.clone().filter(|other| !other.shares_queue_with(&first.progress)).for_each(|other| other.flush());
+    let outcome = check_outcome(waits.map(|event| event.wait()).fold(Status::COMPLETE, Status::min));
+    for event in &events {
+        if let Origin::Command(queue, _) = &event.origin {
+            queue.check_faults().map_err(|fault| {
+                fault.with_code(outcome.as_ref().map_or_else(Error::code, |()| CL_OUT_OF_RESOURCES))
+            })?;
+        }
+    }
+    outcome
 }
 
 #[entry]

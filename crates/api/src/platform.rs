@@ -13,8 +13,8 @@ use crate::ffi::{self, Handle, Kind, Object, Query, Result, Sink, Tag, Text};
 
 pub const NAME: &str = "Weft";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 Weft ", env!("CARGO_PKG_VERSION"));
-pub const NUMERIC_VERSION: cl_version = extensions::version(3, 0, 0);
+pub const VERSION: &str = concat!("OpenCL 3.1 Weft ", env!("CARGO_PKG_VERSION"));
+pub const NUMERIC_VERSION: cl_version = extensions::version(3, 1, 0);
 
 pub struct Platform;
 

@@ -13,7 +13,7 @@ use weft_llvm::{Context, Module, clang, opaque_types_to_pointers};
 const ARGUMENTS: &str = "-triple spir64-unknown-unknown -O2 -disable-llvm-passes -disable-llvm-verifier -fwrapv \
     -relaxed-aliasing -no-enable-noundef-analysis -discard-value-names -fdeclare-opencl-builtins -cl-kernel-arg-info \
     -fno-finite-loops -fno-threadsafe-statics -nostdsysteminc -nobuiltininc -ferror-limit 50 -I. \
-    -U__SPIR -U__SPIR__ -U__SPIR64 -U__SPIR64__ -D__WEFT__=1 -D__OPENCL_VERSION__=300 -DCL_VERSION_3_1=310";
+    -U__SPIR -U__SPIR__ -U__SPIR64 -U__SPIR64__ -D__WEFT__=1 -D__OPENCL_VERSION__=310 -DCL_VERSION_3_1=310";
 /// Errors in recent clang that GPU drivers let pass.
 const LENIENCE: [&str; 3] = ["incompatible-pointer-types", "int-conversion", "implicit-int"];
 

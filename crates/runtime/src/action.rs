@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use crate::device::Device;
-use crate::event::Status;
 use crate::family;
+use crate::fault::Fault;
 use crate::launch::Launch;
 use crate::memory::Resources;
 use crate::pool::Runner;
-use crate::trace::{Span, Track};
+use crate::trace::{self, Span, Track};
 use crate::transfer::Transfer;
 
 /// A transfer this short costs less than handing it to another thread.
 const TRIVIAL_NS: u64 = 4_000;
+/// Finding a launch's code takes this long only if it had to be generated.
+const COMPILED_NS: u64 = 1_000_000;
 
 #[derive(Clone, Default)]
 pub struct Action {
@@ -79,13 +81,32 @@ impl Action {
     }
 
     /// Runs outside any queue, on the calling thread and the device's workers.
-    pub fn run_now(&self, device: &Device) -> Status {
+    pub fn run_now(&self, device: &Device) -> Result<(), Fault> {
         self.run(device, &mut Runner::host(), Track::CallingThread)
     }
 
-    pub(crate) fn run(&self, device: &Device, runner: &mut Runner, track: Track) -> Status {
+    /// Generates the code that a first launch lacks, so that a timing can leave that out.
+    pub(crate) fn compile(&self) -> Result<(), Fault> {
+        match &self.work {
+            Work::Launch(launch) | Work::Family(launch, _) => {
+                let span = Span::begin();
+                launch.compile()?;
+                if let Some(span) = span.filter(|span| span.elapsed_ns() >= COMPILED_NS) {
+                    span.end("build", Track::CallingThread, 0, &launch.code().info().name);
+                }
+                Ok(())
+            }
+            Work::Sequence(actions) => actions.iter().try_for_each(Self::compile),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn run(&self, device: &Device, runner: &mut Runner, track: Track) -> Result<(), Fault> {
+        if trace::is_on() {
+            self.compile()?;
+        }
         let span = Span::begin();
-        let status = self.perform(device, runner, track);
+        let result = self.perform(device, runner, track);
         match (span, &self.work) {
             (Some(span), Work::Transfer(transfer)) => span.end("transfer", track, transfer.bytes(), transfer.name()),
             (Some(span), Work::Launch(launch) | Work::Family(launch, _)) => {
@@ -93,10 +114,10 @@ impl Action {
             }
             _ => {}
         }
-        status
+        result
     }
 
-    fn perform(&self, device: &Device, runner: &mut Runner, track: Track) -> Status {
+    fn perform(&self, device: &Device, runner: &mut Runner, track: Track) -> Result<(), Fault> {
         if let Some(node) = device.node() {
             for storage in self.resources.iter().filter_map(|resource| resource.storage()) {
                 match self.work {
@@ -112,12 +133,9 @@ impl Action {
             Work::Transfer(transfer) => transfer.run(device, runner),
             Work::Launch(launch) => return launch.run(device, runner),
             Work::Family(launch, default_queue) => return family::run(launch, *default_queue, device, runner),
-            Work::Sequence(actions) => {
-                let mut statuses = actions.iter().map(|action| action.run(device, runner, track));
-                return statuses.find(|status| status.is_failure()).unwrap_or(Status::COMPLETE);
-            }
+            Work::Sequence(actions) => actions.iter().try_for_each(|action| action.run(device, runner, track))?,
             Work::Call(function) => function(),
         }
-        Status::COMPLETE
+        Ok(())
     }
 }

@@ -67,6 +67,7 @@ pub struct Event {
     status: AtomicI32,
     /// The command's place, unless this is a user event.
     origin: Option<(Arc<Strand>, u64)>,
+    is_profiled: bool,
     state: Mutex<State>,
     user_event_ended: Condvar,
 }
@@ -83,7 +84,13 @@ impl Event {
     pub(crate) fn new(origin: Option<(Arc<Strand>, u64)>, profiled: bool) -> Arc<Self> {
         let profile = profiled.then(|| Profile { queued: clock::now(), ..Profile::default() });
         let state = Mutex::new(State { profile, ..State::default() });
-        Arc::new(Self { status: Status::SUBMITTED.0.into(), origin, state, user_event_ended: Condvar::new() })
+        Arc::new(Self {
+            status: Status::SUBMITTED.0.into(),
+            origin,
+            is_profiled: profiled,
+            state,
+            user_event_ended: Condvar::new(),
+        })
     }
 
     /// An event that the host ends with [`Event::end_by_user`].
@@ -98,6 +105,10 @@ impl Event {
     /// Known once the command is complete, on a queue that profiles.
     pub fn profile(&self) -> Option<Profile> {
         lock(&self.state).profile.filter(|_| self.status() == Status::COMPLETE)
+    }
+
+    pub(crate) fn is_profiled(&self) -> bool {
+        self.is_profiled
     }
 
     pub(crate) fn origin(&self) -> Option<(&Arc<Strand>, u64)> {

@@ -15,12 +15,12 @@ use weft_program::Selection;
 
 use crate::carve::{Cut, Grid};
 use crate::device::Device;
-use crate::event::Status;
 use crate::family::Member;
+use crate::fault::Fault;
 use crate::kernel::KernelCode;
 use crate::pool::{self, Runner, Shape};
 use crate::workspace::{FloatMode, Workspace};
-use crate::{clock, log, printf};
+use crate::{clock, printf};
 
 /// The work that repays one more thread: a spinning worker takes one or two microseconds to join and leave.
 const NS_PER_THREAD: u64 = 4_000;
@@ -106,12 +106,22 @@ impl Launch {
         self.code.pace.expected_ns(self.items)
     }
 
-    pub fn run(&self, device: &Device, runner: &mut Runner) -> Status {
+    fn select(&self) -> Result<Selection, Fault> {
+        let selection = self.code.compiled.select(self.bytes(), &self.memory, self.footprint);
+        selection.map_err(|error| format!("kernel {} cannot be compiled: {error}", self.code.info().name))
+    }
+
+    pub fn compile(&self) -> Result<(), Fault> {
+        let _mode = FloatMode::standard();
+        self.select().map(drop)
+    }
+
+    pub fn run(&self, device: &Device, runner: &mut Runner) -> Result<(), Fault> {
         self.run_by(runner, Runner::workspace, |run, runner, start| run.everything(device, runner, start))
     }
 
     /// Runs on the calling thread only.
-    pub fn run_alone(&self, workspace: &mut Workspace) -> Status {
+    pub fn run_alone(&self, workspace: &mut Workspace) -> Result<(), Fault> {
         self.run_by(workspace, |workspace| workspace, |run, workspace, _| run.alone(workspace))
     }
 
@@ -121,17 +131,11 @@ impl Launch {
         thread: &mut T,
         workspace: impl FnOnce(&mut T) -> &mut Workspace,
         everything: impl FnOnce(&Run, &mut T, u64) -> Option<u64>,
-    ) -> Status {
+    ) -> Result<(), Fault> {
         // Also covers the tuner, whose arithmetic must not meet the host's traps.
         let _mode = FloatMode::standard();
         let (compiled, info) = (&self.code.compiled, self.code.info());
-        let selection = match compiled.select(self.bytes(), &self.memory, self.footprint) {
-            Ok(selection) => selection,
-            Err(error) => {
-                log::write(format_args!("kernel {} cannot be compiled: {error}", info.name));
-                return Status::OUT_OF_RESOURCES;
-            }
-        };
+        let selection = self.select()?;
         let run = Run::new(self, &selection);
         if run.in_order {
             self.code.pace.waits.store(true, Relaxed);
@@ -156,10 +160,9 @@ impl Launch {
             printf::flush();
         }
         if run.lacked_memory.load(Relaxed) {
-            log::write(format_args!("kernel {}: no {} bytes for private and local memory", info.name, run.arena_bytes));
-            return Status::OUT_OF_RESOURCES;
+            return Err(format!("kernel {}: no {} bytes for private and local memory", info.name, run.arena_bytes));
         }
-        Status::COMPLETE
+        Ok(())
     }
 }
 

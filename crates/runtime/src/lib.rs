@@ -9,6 +9,7 @@ pub mod clock;
 mod device;
 mod event;
 mod family;
+mod fault;
 mod fork;
 mod kernel;
 mod launch;

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use crate::action::Action;
 use crate::device::Device;
 use crate::event::Event;
-use crate::strand::{Start, Strand, WaitList};
+use crate::fault::{Fault, Unreported};
+use crate::strand::{Home, Start, Strand, WaitList};
 use crate::sync::lock;
 use crate::trace::Track;
 
@@ -28,8 +29,7 @@ pub struct Submission {
 }
 
 pub struct Queue {
-    device: Arc<Device>,
-    track: Track,
+    home: Arc<Home>,
     order: Order,
 }
 
@@ -68,11 +68,12 @@ impl Outstanding {
 impl Queue {
     pub fn new(device: Arc<Device>, track: Track, in_order: bool) -> Self {
         crate::fork::watch();
+        let home = Arc::new(Home { device, track, fault: Unreported::default() });
         let order = match in_order {
-            true => Order::InOrder(Strand::new(device.clone(), track, false)),
+            true => Order::InOrder(Strand::new(home.clone(), false)),
             false => Order::OutOfOrder(Mutex::default()),
         };
-        Self { device, track, order }
+        Self { home, order }
     }
 
     /// Returns an event at least when the submission wants one or is blocking. Never runs the command.
@@ -82,7 +83,7 @@ impl Queue {
         let outstanding = match &self.order {
             Order::OutOfOrder(outstanding) => outstanding,
             Order::InOrder(strand) => {
-                let start = match (blocking, self.device.is_whole_machine()) {
+                let start = match (blocking, self.home.device.is_whole_machine()) {
                     (true, _) => Start::ByCaller,
                     (false, true) => Start::WhenWorthwhile,
                     (false, false) => Start::Now,
@@ -97,7 +98,7 @@ impl Queue {
             outstanding.first_uncovered = outstanding.events.len();
         }
         waits.extend(outstanding.barrier.iter().filter(is_pending).cloned());
-        let strand = Strand::new(self.device.clone(), self.track, true);
+        let strand = Strand::new(self.home.clone(), true);
         let event = strand.push(action, waits, Some(profiled), Start::ByCaller)?;
         if fence.before_all {
             outstanding.barrier = Some(event.clone());
@@ -108,6 +109,11 @@ impl Queue {
             strand.flush();
         }
         Some(event)
+    }
+
+    /// Why a command has failed, once for all that have since the last call.
+    pub fn take_fault(&self) -> Option<Fault> {
+        self.home.fault.take()
     }
 
     pub fn is_idle(&self) -> bool {

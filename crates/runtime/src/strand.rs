@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use crate::action::Action;
 use crate::device::Device;
 use crate::event::{Dependants, Event, Outcome, Status};
+use crate::fault::Unreported;
 use crate::pool::Runner;
 use crate::sync::{lock, sleep};
 use crate::trace::Track;
@@ -49,9 +50,15 @@ struct Command {
     failures_before: u64,
 }
 
+/// What the strands of one queue share.
+pub struct Home {
+    pub device: Arc<Device>,
+    pub track: Track,
+    pub fault: Unreported,
+}
+
 pub struct Strand {
-    device: Arc<Device>,
-    track: Track,
+    home: Arc<Home>,
     /// Will never hold more than one command.
     is_single: bool,
     state: Mutex<State>,
@@ -88,18 +95,10 @@ impl State {
 type Guard<'a> = MutexGuard<'a, State>;
 
 impl Strand {
-    pub fn new(device: Arc<Device>, track: Track, is_single: bool) -> Arc<Self> {
+    pub fn new(home: Arc<Home>, is_single: bool) -> Arc<Self> {
         let commands = VecDeque::with_capacity(1);
         let state = Mutex::new(State { commands, generation: fork::generation(), ..State::default() });
-        Arc::new(Self {
-            device,
-            track,
-            is_single,
-            state,
-            ended: 0.into(),
-            callbacks_due: 0.into(),
-            progressed: Condvar::new(),
-        })
+        Arc::new(Self { home, is_single, state, ended: 0.into(), callbacks_due: 0.into(), progressed: Condvar::new() })
     }
 
     fn lock(&self) -> Guard<'_> {
@@ -184,7 +183,7 @@ impl Strand {
         state.summoned = true;
         if !state.commands[0].waits.iter().any(|event| event.hold_back(self)) {
             drop(state);
-            self.device.crew().submit(self.clone(), free);
+            self.home.device.crew().submit(self.clone(), free);
         }
     }
 
@@ -215,7 +214,7 @@ impl Strand {
         let ticket = ticket.unwrap_or(state.flushed);
         let mut runner = Runner::host();
         // A sub-device's work runs on its own CPUs only.
-        let anywhere = self.device.is_whole_machine();
+        let anywhere = self.home.device.is_whole_machine();
         state = self.run(state, ticket, &mut runner, |action| anywhere || action.is_trivial());
         self.summon(state, None);
         drop(runner);
@@ -265,11 +264,16 @@ impl Strand {
         let outcome = if failure != 0 {
             Outcome { status: Status::DEPENDENCY_FAILED, failure }
         } else {
-            if let Some(event) = &event {
-                event.reach(Outcome::of(Status::RUNNING));
-            }
-            let status = catch_unwind(AssertUnwindSafe(|| action.run(&self.device, runner, self.track)));
-            Outcome::of(status.unwrap_or(Status::OUT_OF_RESOURCES))
+            let result = catch_unwind(AssertUnwindSafe(|| {
+                if let Some(event) = &event {
+                    if event.is_profiled() {
+                        action.compile()?;
+                    }
+                    event.reach(Outcome::of(Status::RUNNING));
+                }
+                action.run(&self.home.device, runner, self.home.track)
+            }));
+            Outcome::of(self.home.fault.status_of(result.unwrap_or_else(|_| Err("internal error".to_owned()))))
         };
         // Memory is let go first, so that a host that waits and then releases it sees it destroyed at once.
         drop(action);

@@ -27,6 +27,10 @@ fn file() -> Option<&'static File> {
     FILE.get_or_init(open).as_ref()
 }
 
+pub(crate) fn is_on() -> bool {
+    file().is_some()
+}
+
 /// Something under way while a profile is being taken.
 pub struct Span {
     file: &'static File,
@@ -37,6 +41,10 @@ impl Span {
     /// `None` unless a profile is being taken.
     pub fn begin() -> Option<Self> {
         file().map(|file| Self { file, start: clock::now() })
+    }
+
+    pub(crate) fn elapsed_ns(&self) -> u64 {
+        clock::now() - self.start
     }
 
     pub fn end(mut self, kind: &str, track: Track, bytes: usize, name: impl Display) {

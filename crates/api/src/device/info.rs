@@ -4,6 +4,7 @@ use opencl_sys::*;
 use weft_abi::extensions::{EXTENSIONS, FEATURES, offers, version};
 use weft_abi::kernel::SUB_GROUP_SIZES;
 use weft_abi::launch::MAX_WORK_GROUP_SIZE;
+use weft_abi::spirv;
 use weft_entry::entry;
 use weft_runtime::{LOCAL_MEMORY_BYTES, PRINTF_BUFFER_BYTES, machine, memory};
 
@@ -225,7 +226,8 @@ fn queues(name: cl_device_info, query: &Query) -> Option<Result<()>> {
 
 fn features(name: cl_device_info, query: &Query) -> Option<Result<()>> {
     let languages =
-        [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0)));
+        [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)].map(|(major, minor)| ("OpenCL C", version(major, minor, 0)));
+    let pointers = |names: &[&'static std::ffi::CStr]| names.iter().map(|name| name.as_ptr()).collect::<Vec<_>>();
     Some(match name {
         CL_DEVICE_EXTENSIONS => query.put_text(EXTENSIONS.iter().map(|row| row.name).collect::<Vec<_>>().join(" ")),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => query.put_names(EXTENSIONS.iter().map(|row| (row.name, row.version))),
@@ -234,8 +236,18 @@ fn features(name: cl_device_info, query: &Query) -> Option<Result<()>> {
         CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => query.put(version(1, 0, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => query.put_names(languages),
         CL_DEVICE_OPENCL_C_FEATURES => query.put_names(FEATURES.iter().map(|&name| (name, version(3, 0, 0)))),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => query.put_text(""),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => query.put_names([]),
+        CL_DEVICE_IL_VERSION => {
+            let names = spirv::VERSIONS.iter().map(|(major, minor)| format!("SPIR-V_{major}.{minor}"));
+            query.put_text(names.collect::<Vec<_>>().join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => {
+            query.put_names(spirv::VERSIONS.iter().map(|&(major, minor)| ("SPIR-V", version(major, minor, 0))))
+        }
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => query.put_all(&pointers(spirv::INSTRUCTION_SETS)),
+        CL_DEVICE_SPIRV_EXTENSIONS => query.put_all(&pointers(spirv::EXTENSIONS)),
+        CL_DEVICE_SPIRV_CAPABILITIES => query.put_all(spirv::CAPABILITIES),
+        CL_DEVICE_BUILT_IN_KERNELS => query.put_text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => query.put_names([]),
         CL_DEVICE_EXECUTION_CAPABILITIES => query.put(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => query.put_bool(true),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => query.put_bool(offers("__opencl_c_generic_address_space")),

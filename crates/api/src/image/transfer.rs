@@ -156,9 +156,10 @@ fn clEnqueueMapImage(
     order: Order,
 ) -> Result<*mut c_void> {
     let (pixels, image) = (window(&queue.context, (memory, origin), region, "image")?, memory.image("image")?);
+    mapping::check_access(memory, flags)?;
     ensure!(!row_pitch.is_null(), CL_INVALID_VALUE, "image_row_pitch is null");
     ensure!(!image.has_slices() || !slice_pitch.is_null(), CL_INVALID_VALUE, "image_slice_pitch is null");
     row_pitch.set(image.pitches.row);
     slice_pitch.set(image.pitches.slice);
-    mapping::map(queue, CL_COMMAND_MAP_IMAGE, memory, pixels.address(), flags, order.blocking(blocking))
+    mapping::map(queue, CL_COMMAND_MAP_IMAGE, memory, pixels.address(), order.blocking(blocking))
 }

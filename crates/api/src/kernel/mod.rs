@@ -57,7 +57,7 @@ impl Kernel {
         let (name, size) = (&argument.name, value.size);
         let expected = match argument.kind {
             ArgumentKind::Value { size } => size as usize,
-            ArgumentKind::Local => size.max(1),
+            ArgumentKind::Local => size,
             _ => size_of::<usize>(),
         };
         ensure!(size == expected, CL_INVALID_ARG_SIZE, "argument {index} ({name}) takes {expected} bytes, not {size}");

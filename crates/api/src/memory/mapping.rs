@@ -17,14 +17,7 @@ pub fn check_map_flags(flags: cl_map_flags) -> Result<()> {
     Ok(())
 }
 
-pub fn map(
-    queue: &Object<Queue>,
-    command: cl_command_type,
-    memory: &Object<Memory>,
-    address: usize,
-    flags: cl_map_flags,
-    order: Order,
-) -> Result<*mut c_void> {
+pub fn check_access(memory: &Memory, flags: cl_map_flags) -> Result<()> {
     check_map_flags(flags)?;
     if flags & CL_MAP_READ != 0 {
         memory.flags.check_host_access(HostAccess::Read)?;
@@ -32,6 +25,16 @@ pub fn map(
     if flags & !CL_MAP_READ != 0 {
         memory.flags.check_host_access(HostAccess::Write)?;
     }
+    Ok(())
+}
+
+pub fn map(
+    queue: &Object<Queue>,
+    command: cl_command_type,
+    memory: &Object<Memory>,
+    address: usize,
+    order: Order,
+) -> Result<*mut c_void> {
     queue.enqueue(command, Action::hold(memory.alone()), order)?;
     lock(&memory.mapped).push(address);
     Ok(address as *mut c_void)
@@ -50,7 +53,8 @@ fn clEnqueueMapBuffer(
     buffer.check_buffer(&queue.context, "buffer")?;
     ensure!(size != 0, CL_INVALID_VALUE, "size is 0");
     let address = buffer.span(offset, size, "buffer")?.start;
-    map(queue, CL_COMMAND_MAP_BUFFER, buffer, address, flags, order.blocking(blocking))
+    check_access(buffer, flags)?;
+    map(queue, CL_COMMAND_MAP_BUFFER, buffer, address, order.blocking(blocking))
 }
 
 #[entry]

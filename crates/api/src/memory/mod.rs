@@ -117,7 +117,8 @@ impl Memory {
 
     /// Gives a new object its contents.
     pub fn initialise(&self, transfer: Transfer) {
-        Action::transfer(transfer, Resources::new()).run_now(self.context.devices[0].units());
+        let result = Action::transfer(transfer, Resources::new()).run_now(self.context.devices[0].units());
+        result.expect("a transfer cannot fail");
     }
 
     pub fn parent(&self) -> Option<&Arc<Object<Self>>> {

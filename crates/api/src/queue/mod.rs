@@ -131,6 +131,11 @@ impl Queue {
         &self.orderings[usize::from(self.flags() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0)]
     }
 
+    /// Ends every call that has waited on this queue.
+    pub fn check_faults(&self) -> Result<()> {
+        self.commands().take_fault().map_or(Ok(()), |fault| Err(error!(CL_OUT_OF_RESOURCES, "{fault}")))
+    }
+
     pub fn flush(&self) {
         self.commands().flush();
     }
@@ -178,7 +183,9 @@ impl Object<Queue> {
         let submission = Submission { waits, fence, wants_event: wants_event || tracked, profiled, blocking };
         let Some(progress) = self.on_host()?.commands().enqueue(action, submission) else { return Ok(None) };
         if blocking {
-            check_outcome(progress.wait())?;
+            let status = progress.wait();
+            self.check_faults()?;
+            check_outcome(status)?;
         }
         if wants_event {
             event.set(Event::of_command(self, command, progress.clone()).hand_out());
@@ -279,7 +286,7 @@ fn clFlush(queue: &Object<Queue>) -> Result<()> {
 #[entry]
 fn clFinish(queue: &Object<Queue>) -> Result<()> {
     queue.on_host()?.commands().finish();
-    Ok(())
+    queue.check_faults()
 }
 
 #[entry]

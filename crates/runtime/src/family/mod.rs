@@ -14,6 +14,7 @@ use weft_abi::launch::Service;
 
 use crate::device::Device;
 use crate::event::Status;
+use crate::fault::{Fault, Unreported};
 use crate::kernel::{Binding, Kernel, KernelCode};
 use crate::launch::Launch;
 use crate::memory::Storage;
@@ -36,6 +37,7 @@ struct Family<'a> {
     device: &'a Device,
     default_queue: u64,
     graph: Mutex<Graph<Child>>,
+    fault: Unreported,
 }
 
 /// The `host_context` of a running member of a family.
@@ -44,8 +46,14 @@ pub struct Member<'a> {
     id: Id,
 }
 
-pub fn run(root: &Launch, default_queue: u64, device: &Device, runner: &mut Runner) -> Status {
-    let family = Family { blocks: &root.code().blocks, device, default_queue, graph: Mutex::new(Graph::new()) };
+pub fn run(root: &Launch, default_queue: u64, device: &Device, runner: &mut Runner) -> Result<(), Fault> {
+    let family = Family {
+        blocks: &root.code().blocks,
+        device,
+        default_queue,
+        graph: Mutex::new(Graph::new()),
+        fault: Unreported::default(),
+    };
     family.run_member(ROOT, root, |launch| launch.run(device, runner));
     let threads = device.compute_units();
     while let wave @ [_, ..] = &{ lock(&family.graph).take_ready() }[..] {
@@ -62,17 +70,19 @@ pub fn run(root: &Launch, default_queue: u64, device: &Device, runner: &mut Runn
             }
         });
     }
-    lock(&family.graph).outcome().unwrap_or_else(|| {
-        let name = &root.code().info().name;
-        log::write(format_args!("kernel {name}: an enqueued block waits for an event that nothing can end"));
-        Status::DEPENDENCY_FAILED
-    })
+    let why = match lock(&family.graph).outcome() {
+        Some(Status::COMPLETE) => return Ok(()),
+        Some(_) => "failed",
+        None => "nothing can end",
+    };
+    let name = &root.code().info().name;
+    Err(family.fault.take().unwrap_or_else(|| format!("kernel {name}: an enqueued block awaits an event that {why}")))
 }
 
 impl Family<'_> {
-    fn run_member(&self, id: Id, launch: &Launch, run: impl FnOnce(&Launch) -> Status) {
+    fn run_member(&self, id: Id, launch: &Launch, run: impl FnOnce(&Launch) -> Result<(), Fault>) {
         let (member, started) = (Member { family: self, id }, clock::now());
-        let status = run(&launch.with_host_context(&raw const member as u64));
+        let status = self.fault.status_of(run(&launch.with_host_context(&raw const member as u64)));
         self.change(|graph| graph.end_command(id, status, started));
     }
 

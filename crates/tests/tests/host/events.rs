@@ -7,7 +7,7 @@ use std::time::Duration;
 use weft_tests::sys::*;
 use weft_tests::*;
 
-use crate::support::{out_of_order, receive};
+use crate::support::*;
 
 #[test]
 fn flushed_work_runs_without_a_waiter() {
@@ -115,4 +115,19 @@ fn profiles_are_ordered_and_only_on_queues_that_ask() {
     let times: Vec<_> = times.collect();
     assert!(times.is_sorted() && times[3] - times[2] >= 1_000_000);
     assert_eq!(time(&plain, CL_PROFILING_COMMAND_END), None);
+}
+
+#[test]
+fn a_launch_that_fails_unwatched_fails_the_next_wait_once() {
+    in_child(&[], || {
+        let source = "kernel void k(global int *v, int i) { volatile int huge[1 << 27]; huge[i] = 1; *v = huge[*v]; }";
+        let context = Context::root();
+        let (queue, kernel, value) = (context.queue(), context.build(source, "").kernel("k"), context.buffer(&[0]));
+        limit_address_space(256 << 20);
+        let launch = queue.launch(kernel.set_args(&[&value, &0]), 1);
+        wait_until(|| launch.status() <= CL_COMPLETE);
+        assert_eq!(launch.status(), CL_OUT_OF_RESOURCES);
+        assert_eq!(queue.try_read::<i32>(&value), Err(CL_OUT_OF_RESOURCES));
+        assert_eq!(queue.read(&value), [0]);
+    });
 }

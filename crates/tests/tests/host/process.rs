@@ -232,9 +232,7 @@ fn work_goes_on_when_the_system_refuses_memory_and_threads() {
         let (context, mut values) = (Context::root(), vec![0u32; 1 << 16]);
         let (kernel, queue) = (context.build(SQUARES, "").kernel("k"), out_of_order(&context));
         kernel.run(&context, 1, &mut [&mut values]);
-        let room = status_kibibytes("VmSize:") * 1024 + (12 << 20);
-        // SAFETY: the limit is readable.
-        unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: room, rlim_max: room }) };
+        limit_address_space(12 << 20);
         // SAFETY: the context is live.
         let refusal = unsafe { create!(clCreateBuffer(context.raw(), 0, 64 << 20, std::ptr::null_mut())) };
         assert_eq!(refusal, Err(sys::CL_MEM_OBJECT_ALLOCATION_FAILURE));

@@ -22,3 +22,12 @@ fn native_vector_widths_describe_one_register() {
         [4 * floats, floats / 2]
     );
 }
+
+#[test]
+fn the_device_and_its_kernels_agree_on_opencl_3_1() {
+    let (device, mut version) = (Device::root(), vec![0]);
+    let source = "kernel void k(global int *version, local int *unused) { *version = __OPENCL_VERSION__; }";
+    run(source, "-cl-std=CL3.1", 1, &mut [&mut version, &mut Local(0)]);
+    assert_eq!((&device.info_text(CL_DEVICE_VERSION)[..10], version[0]), ("OpenCL 3.1", 310));
+    assert!(device.info_text(CL_DEVICE_IL_VERSION).contains("SPIR-V_1.4"));
+}

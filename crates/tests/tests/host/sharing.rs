@@ -95,3 +95,16 @@ fn a_buffer_goes_to_the_node_that_computes_on_it_or_is_told_to_take_it() {
         assert!(policies == [placed, placed, Some(libc::MPOL_DEFAULT)] || policies == [None; 3], "{policies:?}");
     });
 }
+
+#[test]
+fn host_memory_of_any_alignment_serves_vector_kernels_in_place() {
+    let source = "kernel void k(global int16 *v) { v[get_global_id(0)] += 1; }";
+    let (context, mut host) = (Context::root(), vec![0i32; 16 * 1000 + 1]);
+    let (queue, start) = (context.queue(), host[1..].as_mut_ptr().cast());
+    // SAFETY: the range lies in `host`, which outlives the buffer.
+    let buffer = unsafe {
+        Memory::from_raw(create!(clCreateBuffer(context.raw(), CL_MEM_USE_HOST_PTR, 64_000, start)).unwrap())
+    };
+    queue.launch(context.build(source, "").kernel("k").set_args(&[&buffer]), 1000).wait();
+    assert!(host[0] == 0 && host[1..].iter().all(|&value| value == 1));
+}

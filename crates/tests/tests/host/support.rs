@@ -92,3 +92,10 @@ pub fn status_kibibytes(name: &str) -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     status.lines().find_map(|line| line.strip_prefix(name)?.trim().strip_suffix(" kB")?.parse().ok()).unwrap()
 }
+
+/// Lets this process map only `more` bytes than it has.
+pub fn limit_address_space(more: u64) {
+    let room = status_kibibytes("VmSize:") * 1024 + more;
+    // SAFETY: the limit is readable.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: room, rlim_max: room }) }, 0);
+}
