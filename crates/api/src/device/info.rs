@@ -162,14 +162,11 @@ fn images(name: cl_device_info, query: &Query) -> Option<Result<()>> {
 #[allow(non_upper_case_globals)]
 fn arithmetic(name: cl_device_info, query: &Query) -> Option<Result<()>> {
     Some(match name {
-        // The lanes of the processor's vectors hold work-items, so a kernel gains nothing by vector types.
+        // The processor's lanes hold work-items, so one work-item's own ISA is scalar. Programs that widen their
+        // kernels by these figures, as hashcat does, would run several times slower.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => query.put::<cl_uint>(1),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
-            // From char to double, then half, which is computed as float.
-            let bytes = [1, 2, 4, 8, 4, 8, 4][(name - CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR) as usize];
-            query.put((4 * limits::simd_lanes() / bytes) as cl_uint)
-        }
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => query.put::<cl_uint>(1),
         CL_DEVICE_SINGLE_FP_CONFIG => query.put(FLOAT_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         CL_DEVICE_DOUBLE_FP_CONFIG => query.put(FLOAT_CONFIG | DIRECTED_ROUNDING),
         CL_DEVICE_HALF_FP_CONFIG => query.put(FLOAT_CONFIG),

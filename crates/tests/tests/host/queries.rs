@@ -13,14 +13,10 @@ fn type_qualifiers_are_a_64_bit_field() {
 }
 
 #[test]
-fn native_vector_widths_describe_one_register() {
-    let width = |name| Device::root().info::<u32>(name);
-    let floats = width(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
-    assert!(floats >= 4);
-    assert_eq!(
-        [CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE].map(width),
-        [4 * floats, floats / 2]
-    );
+fn the_lanes_show_as_a_multiple_of_work_items_and_not_as_a_vector_width() {
+    let device = Device::root();
+    assert_eq!(device.info::<u32>(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT), 1);
+    assert!(device.info::<usize>(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE) >= 4);
 }
 
 #[test]
