@@ -48,6 +48,8 @@ pub struct Candidates {
     /// Neither sub-groups nor the user have fixed the width.
     pub is_width_free: bool,
     pub may_run_alone: bool,
+    /// Full vectors would leave lanes or cores idle.
+    pub has_few_items: bool,
     pub columns: u32,
     pub private_bytes: u64,
     /// The size of the type that most vector instructions work on.
@@ -87,7 +89,7 @@ impl Candidates {
             Schedule::Modelled => true,
             Schedule::FewerVectors => traits.parts > FEWER_PARTS,
             Schedule::OneVector => traits.parts > 1 && (traits.parts <= FEWER_PARTS || traits.shuffles),
-            Schedule::Scalar => may_be_scalar && (traits.lane_by_lane || self.width < self.isa.lanes()),
+            Schedule::Scalar => may_be_scalar && (traits.lane_by_lane || self.has_few_items),
             Schedule::OwnWidth => self.own_width() != self.width,
             Schedule::MoreVectors => traits.could_grow,
             Schedule::Alone => self.may_run_alone && traits.contends,

@@ -18,6 +18,8 @@ pub struct Needs {
     pub sub_groups: bool,
     /// They ask where they are in it.
     pub local_ids: bool,
+    /// They ask which memory an address is in.
+    pub address_spaces: bool,
 }
 
 impl Needs {
@@ -35,6 +37,7 @@ impl Needs {
         Self {
             together: sub_groups || has_local_memory || calls(&["barrier", "group_scratch"]),
             sub_groups,
+            address_spaces: calls(&["address_space"]),
             local_ids: calls(&["local_id", "local_linear_id", "group_id"]),
         }
     }

@@ -19,6 +19,7 @@ pub fn target(isa: Isa) -> Target {
         scatters: isa == Isa::Avx512,
         // AMD's gathers are microcoded, and slower than the loads that they stand for.
         prefers_gathers: !HOST_CPU.starts_with("znver"),
+        permutes_bytes: isa == Isa::Avx512 && std::arch::is_x86_feature_detected!("avx512vbmi"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Takes a kernel from the front end's LLVM IR to the text of a vectorised module.
 
 use crate::candidates::{self, Candidate, Candidates};
+use crate::facts::{Extent, Facts};
 use crate::layout::{Layout, Needs};
 use crate::lift::{Lifted, lift};
 use crate::wrapper::{WRAPPED, WRAPPER, wrap};
@@ -13,6 +14,9 @@ use weft_spmd::{PRIVATE_BYTES_LIMIT, Strategy, Target, passes};
 
 /// Write-only buffers bypass the cache when a launch touches at least 2 to the power of this many bytes.
 const STREAMING_FOOTPRINT_LOG2: u8 = 26;
+const PREFETCHING_FOOTPRINT_LOG2: u8 = 22;
+/// When lanes lie along y or z, each thread takes at least this many, so that it walks memory in long runs.
+const LONG_RUN_ITEMS: u32 = 1024;
 
 pub struct Vectorised {
     pub llvm: String,
@@ -51,6 +55,15 @@ impl<'a> Inlined<'a> {
         Ok(Self { module, parameters, variant, target: machine::target(options.isa) })
     }
 
+    /// In groups of one, local memory can be private memory, and gangs can span groups.
+    fn has_private_groups(&self, needs: Needs) -> bool {
+        (0..3).all(|dimension| self.variant.extent(Extent::LocalSize, dimension) == Some(1))
+            && self.variant.effort != Effort::Quick
+            && !needs.sub_groups
+            && !needs.address_spaces
+            && !self.parameters.iter().any(|root| matches!(root, Root::LocalArgument { .. }))
+    }
+
     /// The lifted function, and the module that owns its constants.
     fn lift(&self, layout: Layout, width: u32) -> Result<(Lifted, Module), Error> {
         let module = self.module.clone();
@@ -61,7 +74,8 @@ impl<'a> Inlined<'a> {
         if self.variant.effort != Effort::Quick {
             pipeline::optimise(&module, function)?;
         }
-        let items = layout.extent(self.variant).into_iter().map(u64::from).product();
+        let items =
+            if let Layout::Groups { local, .. } = layout { local.into_iter().map(u64::from).product() } else { 1 };
         let mut parameters = self.parameters.clone();
         for parameter in &mut parameters {
             // Short offsets serve gathers and shapes. A single lane is better off with the machine's own addressing.
@@ -72,6 +86,9 @@ impl<'a> Inlined<'a> {
         let lift = || {
             pipeline::canonicalise(&module)?;
             let mut lifted = lift(function, module.data_layout(), &parameters, items)?;
+            if matches!(layout, Layout::Tiles { .. }) {
+                passes::dissolve_group(&mut lifted.function);
+            }
             weft_spmd::prepare(&mut lifted.function);
             Ok::<_, Error>(lifted)
         };
@@ -102,14 +119,25 @@ pub fn vectorise(
 ) -> Result<Vectorised, Error> {
     let inlined = Inlined::new(program, kernel, variant, options)?;
     let mut needs = Needs::of(&inlined.module, kernel);
+    needs.together &= !inlined.has_private_groups(needs);
     let (schedule, footprint_log2) = match variant.effort {
         Effort::Quick => (None, 0),
         Effort::Tuned { schedule, footprint_log2 } => (Some(schedule), footprint_log2),
     };
-    let own_width = if schedule.is_some_and(candidates::is_scalar) { 1 } else { options.isa.lanes() };
+    let items: Option<u64> = (0..3).map(|dimension| variant.extent(Extent::GlobalSize, dimension)).product();
+    let is_tiny = items.is_some_and(|items| items <= u64::from(options.isa.lanes() / 4));
+    let own_width = if is_tiny || schedule.is_some_and(candidates::is_scalar) { 1 } else { options.isa.lanes() };
     let mut width = if needs.sub_groups { kernel.sub_group_size() } else { options.width.unwrap_or(own_width) };
     let mut layout = Layout::choose(needs, variant, width)?;
     let (mut lifted, mut _owner) = inlined.lift(layout, width)?;
+    if let (Layout::Tiles { axes: [columns, rows, planes] }, 2..) = (layout, width)
+        && variant.narrow_ids
+        && layout.extent(variant)[1] >= width
+        && weft_spmd::prefers_rows(&lifted.function, width)
+    {
+        layout = Layout::Tiles { axes: [rows, columns, planes] };
+        (lifted, _owner) = inlined.lift(layout, width)?;
+    }
     let spins = !passes::spinning_loops(&lifted.function).is_empty();
     if spins && matches!(layout, Layout::Tiles { .. }) {
         if kernel.sees_groups {
@@ -135,6 +163,7 @@ pub fn vectorise(
         width,
         is_width_free: may_narrow && options.width.is_none(),
         may_run_alone: variant.narrow_ids && !spins,
+        has_few_items: width < options.isa.lanes() || items.is_some_and(|items| items <= 8 * u64::from(width)),
         columns: extent[0],
         private_bytes,
         common_bits: weft_spmd::common_bits(&lifted.function, width),
@@ -150,6 +179,7 @@ pub fn vectorise(
         tile_extent: extent,
         strategy,
         stream: footprint_log2 >= STREAMING_FOOTPRINT_LOG2,
+        prefetch: footprint_log2 >= PREFETCHING_FOOTPRINT_LOG2,
     };
     weft_spmd::split(&mut lifted.function, &spmd).map_err(Error::PrivateMemory)?;
     let listing = (options.emit == Some(Emit::Spmd)).then(|| lifted.function.to_string());
@@ -158,6 +188,9 @@ pub fn vectorise(
     let (unit, mut granule) = (if spmd.domain.is_some() { Unit::Groups } else { Unit::Items }, [1; 3]);
     if let Layout::Tiles { axes } = layout {
         (granule[axes[0]], granule[axes[1]]) = (output.granule[0], output.granule[1]);
+        if axes[0] > axes[1] && extent[1] >= LONG_RUN_ITEMS / 8 {
+            granule[axes[0]] = LONG_RUN_ITEMS.next_multiple_of(output.granule[0]);
+        }
     }
     let info = VariantInfo {
         unit,

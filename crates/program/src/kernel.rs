@@ -4,7 +4,7 @@ use crate::generator::{Generator, with_schedule};
 use crate::loader::Loaded;
 use crate::process_local::lock;
 use crate::settings::{SETTINGS, Tuning, log};
-use crate::tuning::{Arrival, Launch, Order, Ticket, Tuner};
+use crate::tuning::{Arrival, Lap, Launch, Order, Ticket, Tuner};
 use crate::{Error, background};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
@@ -18,6 +18,7 @@ pub struct Kernel {
     tuner: Mutex<Tuner<Arc<Loaded>>>,
     /// Held while a launch waits for the compiler, so that threads with the same need compile once.
     compile_gate: Mutex<()>,
+    last_report: Mutex<Option<Instant>>,
 }
 
 /// The code for one launch. It stays loaded while this lives.
@@ -45,7 +46,7 @@ impl Selection {
 impl Kernel {
     pub(crate) fn new(info: KernelInfo, generator: Generator) -> Self {
         let tuner = Mutex::new(Tuner::new(&info, SETTINGS.tuning));
-        Self { info, generator, tuner, compile_gate: Mutex::new(()) }
+        Self { info, generator, tuner, last_report: Mutex::new(None), compile_gate: Mutex::new(()) }
     }
 
     pub fn info(&self) -> &KernelInfo {
@@ -64,7 +65,9 @@ impl Kernel {
     /// Tells how long a launch took from start to end, not counting [`Kernel::select`].
     pub fn report(self: &Arc<Self>, selection: &Selection, duration: Duration) {
         if let Some(ticket) = selection.ticket {
-            let orders = lock(&self.tuner).report(ticket, duration);
+            let now = Instant::now();
+            let wall = lock(&self.last_report).replace(now).map_or(duration, |last| now - last);
+            let orders = lock(&self.tuner).report(ticket, Lap { run: duration, wall });
             orders.into_iter().for_each(|order| self.carry_out(order));
         }
     }

@@ -11,11 +11,12 @@ mod schedule;
 mod shape;
 pub mod structurise;
 mod target;
+mod trips;
 mod unrolling;
 
 pub use emit::GROUP_FUNCTION;
 pub use passes::Domain;
-pub use schedule::{Strategy, common_bits};
+pub use schedule::{Strategy, common_bits, prefers_rows};
 pub use target::Target;
 pub use unrolling::{row_walking_loops, stage_loops};
 
@@ -36,6 +37,8 @@ pub struct Options {
     pub strategy: Strategy,
     /// Write-only buffers are too large to be worth caching.
     pub stream: bool,
+    /// The buffers outgrow the second-level cache.
+    pub prefetch: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,6 +9,8 @@ pub struct Target {
     pub scatters: bool,
     /// They beat scalar accesses even when every lane is known to be active, at a known distance.
     pub prefers_gathers: bool,
+    /// It permutes bytes across a whole register.
+    pub permutes_bytes: bool,
 }
 
 impl Target {
@@ -23,6 +25,15 @@ impl Target {
             && self.gathers
             && size as u32 * lanes <= self.vector_bytes
             && (size != 2 || self.scatters)
+    }
+
+    /// Whether `lanes` elements of `size` bytes can be picked from a pair of registers in one step.
+    pub(crate) fn looks_up(self, size: i64, lanes: u32) -> bool {
+        self.vector_bytes == 64 && lanes >= 8 && size as u32 * lanes <= 64 && (size > 1 || self.permutes_bytes)
+    }
+
+    pub(crate) fn pair_permute_intrinsic(size: i64) -> String {
+        format!("x86.avx512.vpermi2var.{}.512", ["qi", "hi", "d", "q"][size.ilog2() as usize])
     }
 
     pub(crate) fn permute_intrinsic(size: i64, lanes: u32) -> Option<&'static str> {

@@ -1,12 +1,12 @@
 //! One set of launch facts that is being tuned for, from its first compilation to its winning schedule.
 
 use super::trial::{RowKey, Trial};
-use super::{Arrival, Order};
+use super::{Arrival, Lap, Order};
 use std::time::Duration;
 use weft_abi::variant::{Effort, SCHEDULE_COUNT, Variant};
 
-/// Further schedules are compiled once the case's launches have run for this share of the first compilation.
-const RUN_SHARE: u32 = 2;
+/// A case that runs for at least this share of the time that passes gets its further schedules early.
+const DOMINANT_SHARE: u32 = 4;
 /// The footprint is only a hint, but one that is wrong by more than this many doublings costs speed.
 const FOOTPRINT_TOLERANCE: u8 = 2;
 
@@ -16,6 +16,8 @@ pub(super) struct Case<C> {
     pub variant: Variant,
     pub compile_time: Duration,
     run_time: Duration,
+    /// The time that has passed over the same launches.
+    wall_time: Duration,
     stage: Stage<C>,
 }
 
@@ -41,7 +43,7 @@ enum Stage<C> {
 impl<C: Clone> Case<C> {
     pub fn new(id: u64, variant: Variant, winner: Option<C>) -> Self {
         let stage = if winner.is_some() { Stage::Settled(winner) } else { Stage::Compiling };
-        Self { id, variant, compile_time: Duration::ZERO, run_time: Duration::ZERO, stage }
+        Self { id, variant, compile_time: Duration::ZERO, run_time: Duration::ZERO, wall_time: Duration::ZERO, stage }
     }
 
     pub fn order(&self, schedule: u8) -> Order {
@@ -77,8 +79,9 @@ impl<C: Clone> Case<C> {
         Some((schedule, codes[schedule as usize].as_ref()?))
     }
 
-    pub fn ran(&mut self, duration: Duration) -> Vec<Order> {
-        self.run_time += duration;
+    pub fn ran(&mut self, Lap { run, wall }: Lap) -> Vec<Order> {
+        self.run_time += run;
+        self.wall_time += wall;
         self.gather_if_earned()
     }
 
@@ -115,9 +118,15 @@ impl<C: Clone> Case<C> {
         self.gather_if_earned()
     }
 
+    /// A case that does not dominate waits until it has run for as long as its schedules will take to compile.
+    fn has_earned(&self, schedules: u32) -> bool {
+        let dominates = self.run_time * DOMINANT_SHARE >= self.wall_time;
+        self.run_time >= if dominates { self.compile_time / 2 } else { self.compile_time * schedules }
+    }
+
     fn gather_if_earned(&mut self) -> Vec<Order> {
         match &self.stage {
-            &Stage::Waiting { ref code, schedules } if self.run_time * RUN_SHARE >= self.compile_time => {
+            &Stage::Waiting { ref code, schedules } if self.has_earned(schedules.count_ones()) => {
                 let mut codes = vec![None; SCHEDULE_COUNT.into()];
                 codes[0] = Some(code.clone());
                 self.stage = Stage::Gathering { codes, awaited: schedules.count_ones() as u8 - 1 };

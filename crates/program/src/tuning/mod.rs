@@ -22,8 +22,10 @@ use std::time::Duration;
 use weft_abi::kernel::KernelInfo;
 use weft_abi::variant::{MemoryFacts, Variant};
 
-/// Untuned running time that earns a class its next case.
+/// Untuned running time that earns a class its next case, if it is at least one part in `BUSY_SHARE` of the time that
+/// has passed. Any other class needs that many times more.
 const HOT: Duration = Duration::from_millis(2);
+const BUSY_SHARE: u32 = 16;
 /// A new case waits until the kernel has run for this share of the time spent on compiling the earlier ones.
 const RUN_SHARE: u32 = 8;
 /// Past this many cases for single configurations, a class gets one that serves the rest.
@@ -48,6 +50,13 @@ pub(crate) enum Arrival<C> {
     /// An earlier process has held the trial.
     Winner(C),
     Failed,
+}
+
+/// One launch's own time, and the time since the kernel's previous launch ended.
+#[derive(Clone, Copy)]
+pub(crate) struct Lap {
+    pub run: Duration,
+    pub wall: Duration,
 }
 
 /// Ties a report to its launch.
@@ -79,6 +88,7 @@ struct Class<C> {
     /// The value of each watched word that has only ever had one.
     steady: Vec<Option<u32>>,
     untuned_time: Duration,
+    untuned_wall: Duration,
     cases: Vec<Case<C>>,
 }
 
@@ -166,7 +176,8 @@ impl<C: Clone> Tuner<C> {
         self.add_case(self.configurations[slot].class, exact, Some(code));
     }
 
-    pub fn report(&mut self, ticket: Ticket, duration: Duration) -> Vec<Order> {
+    pub fn report(&mut self, ticket: Ticket, lap: Lap) -> Vec<Order> {
+        let duration = lap.run;
         self.run_time += duration;
         if self.configurations.get(ticket.slot).is_none_or(|configuration| configuration.id != ticket.configuration) {
             return Vec::new();
@@ -186,9 +197,15 @@ impl<C: Clone> Tuner<C> {
         match route.case.map(|case| &mut class.cases[case]) {
             None => {
                 class.untuned_time += duration;
-                if class.untuned_time >= HOT { self.tune_class(ticket.slot) } else { Vec::new() }
+                class.untuned_wall += lap.wall;
+                let is_busy = class.untuned_time >= HOT && class.untuned_time * BUSY_SHARE >= class.untuned_wall;
+                if is_busy || class.untuned_time >= HOT * BUSY_SHARE {
+                    self.tune_class(ticket.slot)
+                } else {
+                    Vec::new()
+                }
             }
-            Some(case) if !case.is_settled() => case.ran(duration),
+            Some(case) if !case.is_settled() => case.ran(lap),
             Some(case) => {
                 let exact = case.variant.known_words.len() == self.layout.watched.len();
                 let earned = configuration.launches > 2 && configuration.time >= case.compile_time.max(25 * HOT);
@@ -225,8 +242,9 @@ impl<C: Clone> Tuner<C> {
             false => self.layout.tuned_variant(&class.facts, class.steady.iter().copied(), footprint_log2),
         };
         self.classes[index].untuned_time = Duration::ZERO;
+        let wall = std::mem::take(&mut self.classes[index].untuned_wall);
         let case = self.add_case(index, variant, None);
-        let mut orders = case.ran(time);
+        let mut orders = case.ran(Lap { run: time, wall });
         orders.push(case.order(0));
         for configuration in self.configurations.iter_mut().filter(|configuration| configuration.class == index) {
             configuration.time = Duration::ZERO;
@@ -281,7 +299,13 @@ impl<C: Clone> Tuner<C> {
                 self.forget_classes();
             }
             let steady = words.iter().copied().map(Some).collect();
-            self.classes.push(Class { facts, steady, untuned_time: Duration::ZERO, cases: Vec::new() });
+            self.classes.push(Class {
+                facts,
+                steady,
+                untuned_time: Duration::ZERO,
+                untuned_wall: Duration::ZERO,
+                cases: Vec::new(),
+            });
             self.classes.len() - 1
         });
         for (steady, &word) in self.classes[class].steady.iter_mut().zip(&words) {

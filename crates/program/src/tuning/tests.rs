@@ -14,6 +14,8 @@ struct Bench {
     tuner: Tuner<Rc<Variant>>,
     memory: MemoryFacts,
     local_size: u64,
+    /// The time that passes, for each unit that the kernel runs.
+    idleness: u32,
     waits: usize,
     compiled: Vec<Variant>,
     winners: Vec<u8>,
@@ -35,7 +37,7 @@ impl Bench {
             vec![argument(ArgumentKind::Global, SCALAR - 8), argument(ArgumentKind::Value { size: 4 }, SCALAR)];
         let kernel = KernelInfo { arguments, integer_words: vec![SCALAR], sees_groups: true, ..KernelInfo::default() };
         let tuner = Tuner::new(&kernel, tuning);
-        Self { tuner, memory: FREE, local_size: 64, waits: 0, compiled: Vec::new(), winners: Vec::new() }
+        Self { tuner, memory: FREE, local_size: 64, idleness: 1, waits: 0, compiled: Vec::new(), winners: Vec::new() }
     }
 
     /// Schedule 2 of 3 is the fastest. Checks that the facts of the chosen variant hold.
@@ -58,7 +60,9 @@ impl Bench {
         assert!(!code.narrow_ids || size < 1 << 31);
         let percent = if schedule_of(&code) == Some(2) { 80 } else { 100 };
         let duration = Duration::from_nanos(microseconds * 10 * percent);
-        let mut orders = ticket.map(|ticket| self.tuner.report(ticket, duration)).unwrap_or_default();
+        let mut orders = ticket
+            .map(|ticket| self.tuner.report(ticket, Lap { run: duration, wall: duration * self.idleness }))
+            .unwrap_or_default();
         while let Some(order) = orders.pop() {
             match order {
                 Order::Remember { schedule, .. } => self.winners.push(schedule),
@@ -95,6 +99,15 @@ fn a_steady_kernel_settles_on_its_fastest_schedule() {
     let last = (0..30).map(|_| bench.launch(1024, 7, 5000)).last().unwrap();
     assert!(schedule_of(&last) == Some(2) && knows(&last, SCALAR) && knows(&last, 0));
     assert_eq!((bench.compiled.len(), bench.winners), (3, vec![2]));
+}
+
+#[test]
+fn a_minor_kernel_is_tuned_later_than_a_dominant_one() {
+    let launches_to_tune = |idleness| {
+        let mut bench = Bench { idleness, ..Bench::new(Tuning::WhenHot) };
+        (0..).find(|_| schedule_of(&bench.launch(1024, 7, 1000)) == Some(2)).unwrap()
+    };
+    assert!(launches_to_tune(100) > 2 * launches_to_tune(1));
 }
 
 #[test]

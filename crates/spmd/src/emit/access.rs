@@ -10,6 +10,10 @@ use crate::shape::{Classes, all_equal, stride};
 /// Constant offsets up to this size stay outside the 32-bit part of an address.
 const FOLDED_OFFSET_LIMIT: i64 = 1 << 27;
 
+pub const CACHE_LINE_BYTES: i64 = 64;
+/// How much of one access is asked for ahead of time.
+const PREFETCHED_BYTES: i64 = 2048;
+
 /// The addresses of a part's lanes, apart from a constant that they share.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Layout {
@@ -136,7 +140,9 @@ impl Writer {
         }
         let (mask, zero, align) = (mask.reg(), ty.constant(0), ty.element().bytes());
         let pointer = format!("{} align {align} {}", pointer.ty, pointer.name);
-        self.effect(ty, format_args!("call {ty} @llvm.masked.{name}({pointer}, {mask}, {zero}){tag}"))
+        let loaded = self.effect(ty, format_args!("call {ty} @llvm.masked.{name}({pointer}, {mask}, {zero}){tag}"));
+        // LLVM 22 folds a `select` into the masked load that feeds it, and in doing so moves the load past stores.
+        self.freeze(&loaded)
     }
 
     /// Stores neighbouring elements, or scatters if `pointer` is a vector.
@@ -166,6 +172,25 @@ impl<'e> Widener<'_, 'e> {
 
     pub(super) fn is_contiguous(&self, value: Value) -> bool {
         crate::schedule::lane_step(self.defs, self.shapes, value) == Some(self.defs.accessed_type(value).bytes())
+    }
+
+    /// Asks for the lines that a contiguous access will touch a few trips from now.
+    pub(super) fn prefetch(&mut self, request: &Request) {
+        let Some(&leap) = self.emitter.leaps.get(&request.value) else { return };
+        let is_store = matches!(self.defs[request.value].op, Op::Store(_));
+        let is_streamed = self.access(request.value).root.is_some_and(|root| self.emitter.streamed.contains(&root));
+        let Layout::Pattern(_, lanes) = &request.layout else { return };
+        let bytes = lanes[lanes.len() - 1] + lanes.get(1).unwrap_or(&0);
+        if is_streamed || !(1..=4 * CACHE_LINE_BYTES).contains(&bytes) {
+            return;
+        }
+        let trips = (PREFETCHED_BYTES / (bytes * i64::from(self.gang.columns))).clamp(2, 8);
+        let (writer, kind) = (self.writer(), i32::from(is_store));
+        let pointer = request.pointer(writer);
+        for line in (0..bytes).step_by(CACHE_LINE_BYTES as usize) {
+            let ahead = writer.advance_by(&pointer, trips * leap + line);
+            writer.line(format_args!("call void @llvm.prefetch({ahead}, i32 {kind}, i32 2, i32 1)"));
+        }
     }
 
     /// The likely bytes from one lane's address to the next.

@@ -1,9 +1,9 @@
-//! Loads: a scalar, a vector, wide loads and shuffles, records and a transposition, or a gather.
+//! Loads: a scalar, a vector, wide loads and shuffles, or records and a transposition.
 
 use super::Widener;
 use super::access::{Cluster, Layout, Request, Windows};
-use super::mask::Mask;
-use super::writer::{Reg, Ty, Writer};
+
+use super::writer::{Reg, Ty};
 use crate::ir::*;
 
 /// How far ahead to look for loads of neighbouring fields.
@@ -14,8 +14,6 @@ pub const RECORD_BYTES: i64 = 64;
 pub const MOST_WINDOWS: usize = 8;
 /// The same, where the alternative is a transposition.
 const MOST_WINDOWS_FOR_RECORDS: usize = 4;
-
-const PAGE_BYTES: i64 = 4096;
 
 type Loaded = Vec<(Value, usize, Reg)>;
 
@@ -44,6 +42,7 @@ impl Widener<'_, '_> {
     }
 
     fn simple_load(&mut self, request: &Request) -> Reg {
+        self.prefetch(request);
         let (ty, tag, is_slot) = (self.held_type(request.value), self.tag(request.value), self.is_slot(request.value));
         let writer = self.writer();
         let pointer = request.pointer(writer);
@@ -99,6 +98,7 @@ impl Widener<'_, '_> {
     }
 
     fn load_cluster(&mut self, cluster: &Cluster, loaded: &mut Loaded) {
+        self.prefetch(cluster.requests[0]);
         let records = cluster.records(self.record_length(cluster.size));
         if let Layout::Pattern(pointer, lanes) = &cluster.requests[0].layout {
             let most = if records.len() < cluster.requests.len() { MOST_WINDOWS_FOR_RECORDS } else { MOST_WINDOWS };
@@ -161,94 +161,5 @@ impl Widener<'_, '_> {
             records[lane] = writer.rearrange(&record, padded, |field| (field < count).then_some(field));
         }
         writer.transpose_records(&records)
-    }
-
-    fn gather(&mut self, request: &Request) -> Reg {
-        let (value, target) = (request.value, self.emitter.scheduler.options.target);
-        let (ty, tag, size) = (self.held_type(value), self.tag(value), self.defs[value].ty.bytes());
-        let gather = |writer: &mut Writer| {
-            let is_plain = request.mask.is_known() && matches!(request.layout, Layout::Pattern(..));
-            let by_hardware = target.gathers && size >= 4 && (target.prefers_gathers || !is_plain);
-            if by_hardware {
-                let pointers = request.pointers(writer);
-                return Some(writer.masked_load(ty, &pointers, &request.mask, &tag));
-            }
-            Some(request.safe_pointers(writer).into_iter().fold(ty.undefined(), |vector, (lane, pointer)| {
-                let element = writer.load(ty.with_lanes(1), &pointer, &tag);
-                writer.insert(&vector, &element, lane)
-            }))
-        };
-        let tries_window = self.emitter.scheduler.is_thorough()
-            && target.permutes(size, ty.lanes)
-            && matches!(request.layout, Layout::Scattered(Some(_), _));
-        let step = self.guessed_step(value).filter(|&step| step == 0 || step == size);
-        let result = match (&request.layout, step) {
-            (Layout::Scattered(_, places), Some(step)) => {
-                let writer = self.writer();
-                let regular = request.has_step(places, step, writer);
-                let whole = |writer: &mut Writer| {
-                    let pointer = request.pointer(writer);
-                    if step != 0 {
-                        return Some(writer.masked_load(ty, &pointer, &request.mask, &tag));
-                    }
-                    let pointer = request.unless_idle(&pointer, writer);
-                    let element = writer.load(ty.with_lanes(1), &pointer, &tag);
-                    Some(writer.splat(&element, ty.lanes))
-                };
-                let nearby = |writer: &mut Writer| match tries_window && step != 0 {
-                    true => writer.load_nearby(request, places, ty, &tag, gather),
-                    false => gather(writer),
-                };
-                writer.either(&regular, whole, nearby)
-            }
-            _ => {
-                self.emitter.traits.lane_by_lane = true;
-                self.emitter.remark(
-                    self.defs[value].line,
-                    "a load is a gather: its lanes' addresses are far apart or follow no pattern",
-                );
-                gather(self.writer())
-            }
-        };
-        result.expect("both ways give a vector")
-    }
-}
-
-impl Writer {
-    /// Where the lanes lie within one vector of the first, as at a clamped border, loads that vector and permutes it.
-    /// The elements that no lane wants are harmless to read, because they share a page with the first.
-    fn load_nearby(
-        &mut self,
-        request: &Request,
-        places: &Reg,
-        ty: Ty,
-        tag: &str,
-        otherwise: impl FnOnce(&mut Self) -> Option<Reg>,
-    ) -> Option<Reg> {
-        let (size, places) = (ty.element().bytes(), self.freeze(places));
-        let bytes = size * i64::from(ty.lanes);
-        let first = self.lane(&places, 0);
-        let first = self.splat(&first, ty.lanes);
-        let distances = self.binary("sub", &places, &first);
-        let excess = self.with_constant("and", &distances, !(bytes - size));
-        let strays = Mask::Dynamic(self.compare("ne", &excess, &excess.ty.constant(0)));
-        let strays = request.mask.and(&strays, self).bits(self);
-        let active = request.mask.bits(self);
-        let idle = self.with_constant("xor", &active, -1);
-        let first_idle = self.with_constant("and", &idle, 1);
-        let pointer = request.pointer(self);
-        let address = self.cast("ptrtoint", &pointer, strays.ty);
-        let last = self.with_constant("add", &address, bytes - 1);
-        let changed = self.binary("xor", &address, &last);
-        let crosses = self.with_constant("and", &changed, PAGE_BYTES);
-        let faults = [first_idle, crosses].iter().fold(strays, |all, one| self.binary("or", &all, one));
-        let faults = self.freeze(&faults);
-        let fits = self.compare("eq", &faults, &faults.ty.constant(0));
-        let window = |writer: &mut Self| {
-            let (vector, picks) =
-                (writer.load(ty, &pointer, tag), writer.with_constant("lshr", &distances, size.ilog2().into()));
-            Some(writer.permute_by(&vector, &picks))
-        };
-        self.either(&fits, window, otherwise)
     }
 }

@@ -2,7 +2,6 @@
 
 use super::writer::{Reg, Writer};
 use crate::Target;
-use crate::ir::Type;
 
 /// A source vector and a lane in it.
 pub type Pick = Option<(usize, usize)>;
@@ -42,13 +41,26 @@ impl Writer {
     pub fn permute_by(&mut self, vector: &Reg, picks: &Reg) -> Reg {
         let element = vector.ty.element();
         let name = Target::permute_intrinsic(element.bytes(), vector.ty.lanes).expect("the target permutes");
-        let ty = vector.ty.with(Type::integer(element.bits()).expect("a whole number of bytes"));
+        let ty = vector.ty.with(element.as_integer());
         let operands = [
             self.cast("bitcast", vector, ty),
             self.cast(if element.bits() < 32 { "trunc" } else { "zext" }, picks, ty),
         ];
         let permuted = self.intrinsic(ty, name, &operands);
         self.cast("bitcast", &permuted, vector.ty)
+    }
+
+    /// The elements of whole integer registers that `picks` number, where [`Target::looks_up`].
+    pub fn permute_among(&mut self, rows: &[Reg], picks: &Reg) -> Reg {
+        if let [low, high] = rows {
+            let name = Target::pair_permute_intrinsic(picks.ty.element().bytes());
+            return self.intrinsic(picks.ty, &name, &[low.clone(), picks.clone(), high.clone()]);
+        }
+        let (low, high) = rows.split_at(rows.len() / 2);
+        let bit = self.with_constant("and", picks, low.len() as i64 * i64::from(picks.ty.lanes));
+        let is_low = self.compare("eq", &bit, &bit.ty.constant(0));
+        let (low, high) = (self.permute_among(low, picks), self.permute_among(high, picks));
+        self.select(&is_low, &low, &high)
     }
 
     /// Joins vectors end to end. Their number is a power of two.

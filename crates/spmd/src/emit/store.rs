@@ -2,14 +2,12 @@
 //!
 //! A strided store waits for those of neighbouring fields, until something might observe it.
 
-use super::access::{Cluster, Layout, Request, Windows};
+use super::access::{CACHE_LINE_BYTES, Cluster, Layout, Request, Windows};
 use super::arena::NON_TEMPORAL;
 use super::load::{MOST_WINDOWS, RECORD_BYTES};
 use super::writer::{Reg, Ty};
 use super::{Widener, Writer};
 use crate::ir::*;
-
-const CACHE_LINE_BYTES: i64 = 64;
 
 pub struct PendingStore {
     request: Request,
@@ -86,6 +84,7 @@ impl Widener<'_, '_> {
     }
 
     fn simple_store(&mut self, request: &Request, data: Value) {
+        self.prefetch(request);
         let (tag, is_slot) = (self.tag(request.value), self.is_slot(request.value));
         let pointer = request.pointer(self.writer());
         if request.step() != Some(0) {
@@ -144,6 +143,7 @@ impl Widener<'_, '_> {
     }
 
     fn store_cluster(&mut self, cluster: &Cluster, data_of: impl Fn(&Request) -> Reg) {
+        self.prefetch(cluster.requests[0]);
         let records = cluster.records(self.record_length(cluster.size));
         if let Layout::Pattern(pointer, lanes) = &cluster.requests[0].layout {
             let most = MOST_WINDOWS.min(cluster.mask().lanes().count() * records.len() / 2);

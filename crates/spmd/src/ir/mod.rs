@@ -236,6 +236,14 @@ impl Definitions {
         }
     }
 
+    pub fn swap_axes(&mut self) {
+        for instruction in &mut self.instructions {
+            if let Op::Item(axis) = &mut instruction.op {
+                *axis = 1 - *axis;
+            }
+        }
+    }
+
     pub fn is_rare(&self, arm: &Region) -> bool {
         matches!(arm.statements.first(), Some(&Statement::Do(first)) if self[first].op == Op::Rare)
     }

@@ -38,6 +38,11 @@ impl Type {
         [Self::I1, Self::I8, Self::I16, Self::I32, Self::I64].into_iter().find(|ty| ty.bits() == bits)
     }
 
+    /// The integer type of the same size.
+    pub fn as_integer(self) -> Self {
+        Self::integer(self.bits()).unwrap_or(self)
+    }
+
     /// Cuts `value` to this width. Integers are always held sign-extended.
     pub fn wrap(self, value: i64) -> i64 {
         let unused = 64 - self.bits().max(1);

@@ -12,7 +12,7 @@ mod split;
 pub use addresses::narrow_addresses;
 pub use dead_code::remove_dead_code;
 pub use fields::separate_fields;
-pub use private::place_private;
+pub use private::{dissolve_group, place_private};
 pub use spin::spinning_loops;
 pub use split::split_at_barriers;
 

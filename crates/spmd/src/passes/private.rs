@@ -10,6 +10,20 @@ use super::{Domain, direct_accesses};
 use crate::ir::*;
 use rustc_hash::FxHashMap;
 
+/// For a work-item that is alone in its group: local arrays become private, and barriers go.
+pub fn dissolve_group(Function { defs, body }: &mut Function) {
+    let locals =
+        defs.roots().filter_map(|(id, root)| if let Root::Local { bytes } = *root { Some((id, bytes)) } else { None });
+    for (id, bytes) in locals.collect::<Vec<_>>() {
+        defs[id] = Root::Private { bytes, align: bytes.next_power_of_two().min(128) };
+    }
+    body.body.walk_mut(&mut |region| {
+        region
+            .statements
+            .retain(|statement| !matches!(statement, &Statement::Do(value) if defs[value].op == Op::Barrier));
+    });
+}
+
 /// Makes room for `copies` work-items: all of `group`'s when they must last across barriers, else those of one gang.
 pub fn place_private(function: &mut Function, group: Option<&Domain>, copies: u64, width: u32) {
     let Function { defs, body } = function;

@@ -45,10 +45,42 @@ pub fn lane_step(defs: &Definitions, shapes: &Shapes, access: Value) -> Option<i
     step(0)?.checked_add(step(1)?)
 }
 
+/// Whether the lanes of an access to shared memory are unlikely to be neighbours.
+pub fn is_far_apart(defs: &Definitions, shapes: &Shapes, access: Value) -> bool {
+    let (size, operands) = (defs.accessed_type(access).bytes(), &defs[access].operands);
+    let root = defs[access].op.access().and_then(|access| access.root);
+    // A rare arm has no shapes.
+    let is_analysed = operands.iter().all(|&operand| shapes.get(operand).is_some());
+    is_analysed
+        && !root.is_some_and(|root| matches!(defs[root], Root::Private { .. }))
+        && lane_step(defs, shapes, access).is_none_or(|step| step.unsigned_abs() > 4 * size as u64)
+        && shapes.of(operands[1]).guess(shapes.setting.gang).is_none_or(|step| step != size)
+}
+
+/// Whether more accesses would be contiguous with lanes along the rows than along the columns.
+pub fn prefers_rows(function: &Function, width: u32) -> bool {
+    fn penalty(defs: &Definitions, shapes: &Shapes, region: &Region) -> f64 {
+        let own =
+            region.values().filter(|&value| defs[value].op.access().is_some() && is_far_apart(defs, shapes, value));
+        let blocks = region.statements.iter().filter_map(Statement::block).map(|block| &block.body);
+        let weight = if matches!(region.exit, Exit::Loop(..)) { 16.0 } else { 1.0 };
+        let after: f64 = region.exit.regions().map(|inner| penalty(defs, shapes, inner)).sum();
+        own.count() as f64 + blocks.map(|inner| penalty(defs, shapes, inner)).sum::<f64>() + weight * after
+    }
+    let measure = |defs: &Definitions| {
+        penalty(defs, &Shapes::analyse(defs, &function.body, Setting::usual(width)), &function.body.body)
+    };
+    let along_columns = measure(&function.defs);
+    along_columns > 0.0 && {
+        let mut swapped = function.defs.clone();
+        swapped.swap_axes();
+        measure(&swapped) < 0.7 * along_columns
+    }
+}
+
 /// The size of the type that decides how many work-items should share a vector.
 pub fn common_bits(Function { defs, body }: &Function, width: u32) -> u32 {
-    let setting = Setting { gang: Gang::single(width), origin_zeros: Some([width.ilog2(), 0]), speculate: true };
-    let shapes = Shapes::analyse(defs, body, setting);
+    let shapes = Shapes::analyse(defs, body, Setting::usual(width));
     let values = body.body.all_values().into_iter();
     let vectors = values.filter(|&value| matches!(shapes.get(value), Some(Shape::Vector { .. })));
     let sizes: Vec<_> = vectors.map(|value| defs[value].ty.bits()).filter(|&bits| bits > 1).collect();

@@ -2,7 +2,7 @@
 //!
 //! The analysis starts from the most regular shapes and weakens them until nothing changes.
 
-use super::rules::{Operands, result_zeros};
+use super::rules::Operands;
 use super::*;
 use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,6 +25,11 @@ pub struct Setting {
 impl Setting {
     pub const WHOLE_GROUP: Self = Self { gang: Gang::single(2), origin_zeros: None, speculate: false };
     pub const SCALAR: Self = Self { gang: Gang::SCALAR, origin_zeros: Some([0, 0]), speculate: false };
+
+    /// One vector, away from the borders.
+    pub fn usual(width: u32) -> Self {
+        Self { gang: Gang::single(width), origin_zeros: Some([width.ilog2(), 0]), speculate: true }
+    }
 }
 
 pub struct Shapes {
@@ -283,18 +288,4 @@ fn given_shape(defs: &Definitions, value: Value, Setting { gang, origin_zeros, .
         (Op::Lane, _) => Offsets::new(ty, shared, lanes, NO_BASE),
         _ => return Shape::scalars(gang, shared, known_zeros(defs, value).min(ty.bits() - 1)),
     })
-}
-
-/// How many low bits of an integer are sure to be zero.
-pub fn known_zeros(defs: &Definitions, value: Value) -> u32 {
-    zeros_within(defs, value, 6)
-}
-
-fn zeros_within(defs: &Definitions, value: Value, depth: u32) -> u32 {
-    let Instruction { op, operands, .. } = &defs[value];
-    let of = |operand: usize| if depth == 0 { 0 } else { zeros_within(defs, operands[operand], depth - 1) };
-    match (op, operands.get(1).and_then(|&second| defs.as_constant(second))) {
-        (Op::Int(IntOp::Shl), Some(shift @ 0..64)) => of(0) + shift as u32,
-        _ => result_zeros(op, of),
-    }
 }

@@ -1,11 +1,13 @@
 //! How each value differs between the work-items of a gang.
 
 mod analysis;
+mod bits;
 mod fold;
 mod rules;
 mod speculation;
 
-pub use analysis::{Setting, Shapes, known_zeros};
+pub use analysis::{Setting, Shapes};
+pub use bits::{known_zeros, upper_bound};
 pub use speculation::Guard;
 
 use crate::ir::Type;

@@ -1,5 +1,6 @@
 //! The shape of an instruction's result, from the shapes of its operands.
 
+use super::bits::result_zeros;
 use super::*;
 use crate::ir::*;
 
@@ -178,18 +179,5 @@ impl Operands<'_> {
             (IntOp::Xor | IntOp::Or, _) if is_large(|mask| 1 << mask.trailing_zeros().min(62)) => Some(step),
             _ => None,
         }
-    }
-}
-
-/// How many low bits of a result are zero, given the same for each operand.
-pub fn result_zeros(op: &Op, of: impl Fn(usize) -> u32) -> u32 {
-    match op {
-        Op::Const(bits) => bits.trailing_zeros(),
-        Op::Int(IntOp::Mul) => of(0) + of(1),
-        Op::Int(IntOp::And) => of(0).max(of(1)),
-        Op::Int(IntOp::Shl) | Op::Cast(Cast::Trunc | Cast::ZExt | Cast::SExt) => of(0),
-        Op::Int(IntOp::Add | IntOp::Sub | IntOp::Or | IntOp::Xor) => of(0).min(of(1)),
-        Op::Select => of(1).min(of(2)),
-        _ => 0,
     }
 }

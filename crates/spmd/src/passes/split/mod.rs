@@ -10,6 +10,7 @@
 //! Requires: private arrays are placed.
 //! Ensures: no barrier is left, every value outside an `Items` block is uniform, and no value leaves one.
 
+mod coalesce;
 mod resumable;
 mod storage;
 mod stretch;
@@ -62,6 +63,7 @@ pub fn split_at_barriers(function: &mut Function, domain: Option<Domain>, spinni
     };
     let region = std::mem::replace(&mut body.body, Region::jump(body.label));
     splitter.kernel(region, body);
+    coalesce::coalesce_slots(function);
 }
 
 /// A label at group level.
@@ -246,7 +248,11 @@ impl Splitter<'_> {
     }
 
     fn exit(&mut self, exit: Exit, mut out: Statements) -> Region {
-        let is_bare_jump = |arm: &Region| arm.statements.is_empty() && self.is_group_jump(&arm.exit);
+        // Each arm then copies its own arguments, which lets their slots be merged.
+        let is_bare_jump = |arm: &Region| {
+            let is_unmasked = |label: &Label| !self.is_masked(*self.aliases.get(label).unwrap_or(label));
+            arm.statements.is_empty() && matches!(&arm.exit, Exit::Jump(label, _) if is_unmasked(label))
+        };
         let mut tail = Region { statements: Vec::new(), exit };
         let at_group_level = self.synchronises(&tail)
             || self.is_group_jump(&tail.exit)
