@@ -88,6 +88,8 @@ impl Binding {
     }
 }
 
+/// With the default layout, valgrind reports each clone as a branch on uninitialised bytes.
+#[repr(u8)]
 #[derive(Clone)]
 enum Argument {
     Unset,

@@ -65,24 +65,20 @@ pub const FISSION: Dialect = Dialect {
 
 impl Dialect {
     fn parse(&self, properties: Properties, device: &Device) -> Result<Partition> {
-        let words = properties.read_nested(|name| match name {
+        // Intel's SYCL runtime, for one, ends a list of counts and leaves out the terminator that should follow.
+        let words = properties.read_first(|name| match name {
             _ if name == self.by_counts => Some(|word| word == 0),
             // Some headers spell the terminator as a 32-bit -1.
             _ if name == self.by_names => Some(|word| word as u32 == NAMES_END as u32),
             _ => None,
         });
         let signed = |values: &[u64]| values.iter().map(|&value| value as i64).collect();
-        let is_one_list = |values: &[u64], end: u64| values.iter().all(|&value| value != end);
         Ok(match words[..] {
-            [name, size, 0] if name == self.equally => Partition::Equally(size as i64),
-            [name, ref counts @ .., 0, 0] if name == self.by_counts && is_one_list(counts, 0) => {
-                Partition::ByCounts(signed(counts))
-            }
-            [name, ref names @ .., _, 0] if name == self.by_names && is_one_list(names, NAMES_END) => {
-                Partition::ByNames(signed(names))
-            }
-            [name, domain, 0] if name == self.by_domain => Partition::ByDomain(self.domain(domain, device)?),
-            _ => return Err(error!(CL_INVALID_VALUE, "properties {words:#x?} is not exactly one partition scheme")),
+            [name, size] if name == self.equally => Partition::Equally(size as i64),
+            [name, ref counts @ .., _] if name == self.by_counts => Partition::ByCounts(signed(counts)),
+            [name, ref names @ .., _] if name == self.by_names => Partition::ByNames(signed(names)),
+            [name, domain] if name == self.by_domain => Partition::ByDomain(self.domain(domain, device)?),
+            _ => return Err(error!(CL_INVALID_VALUE, "properties {words:x?} is not a partition scheme")),
         })
     }
 

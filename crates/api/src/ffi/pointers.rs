@@ -125,6 +125,15 @@ impl Properties {
     /// Copies the list, terminator included; null gives no words. `list_end` says which names are followed by a list
     /// rather than by one value, and recognises the word that ends it.
     pub fn read_nested(self, list_end: impl Fn(u64) -> Option<fn(u64) -> bool>) -> Vec<u64> {
+        self.read_up_to(usize::MAX, list_end)
+    }
+
+    /// As [`Properties::read_nested`], but reads nothing after the first property and its values.
+    pub fn read_first(self, list_end: impl Fn(u64) -> Option<fn(u64) -> bool>) -> Vec<u64> {
+        self.read_up_to(1, list_end)
+    }
+
+    fn read_up_to(self, count: usize, list_end: impl Fn(u64) -> Option<fn(u64) -> bool>) -> Vec<u64> {
         let mut words = Vec::new();
         if self.0.is_null() {
             return words;
@@ -135,7 +144,8 @@ impl Properties {
             words.push(word);
             word
         };
-        while let name @ 1.. = next() {
+        for _ in 0..count {
+            let name @ 1.. = next() else { break };
             let is_last = list_end(name).unwrap_or(|_| true);
             while !is_last(next()) {}
         }

@@ -133,6 +133,12 @@ fn sub_devices_divide_again_and_remember_how_they_were_made() {
 }
 
 #[test]
+fn nothing_is_read_beyond_the_end_of_a_list_of_counts() {
+    let unterminated = [CL_DEVICE_PARTITION_BY_COUNTS, 1, 1, 0, 0x7777, 0x7777];
+    assert_eq!(Device::root().try_partition(&unterminated).unwrap().len(), 2);
+}
+
+#[test]
 fn impossible_partitions_have_the_codes_of_their_api() {
     let (root, too_many) = (Device::root(), Device::root().compute_units() as u64 + 1);
     let unit = &root.units()[0];
