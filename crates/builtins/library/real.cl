@@ -74,7 +74,14 @@ BUILTIN T logb(T x) { return x == 0 ? -T_INFINITY : is_finite(x) ? ilogb(x) : AB
 BUILTIN T sqrt(T x) { return SQRT(x); }
 
 #if BITS == 64
-BUILTIN double rsqrt(double x) { return 1 / SQRT(x); }
+BUILTIN float rsqrt(float x);
+
+// The square of a float is exact. Beyond the range of float, the estimate is far out.
+BUILTIN double rsqrt(double x) {
+    double y = rsqrt((float)x), e = mul_add(-x, y * y, 1.0), refined = mul_add(y * e, mul_add(e, 0.375, 0.5), y);
+    if (RARELY(!(ABS(e) < 0x1p-20))) refined = 1 / SQRT(x);
+    return refined;
+}
 #else
 // With e = 1 - x y^2, the root is y (1 + e/2 + 3e^2/8 + ...). A 14-bit estimate needs only Newton's first term.
 BUILTIN float rsqrt(float x) {

@@ -22,24 +22,30 @@ HELPER T arc_cosine(T x, T unit) {
     return ABS(x) > (T)0.5 ? mul_add(angle, (T)2, x < 0 ? HALF_TURN(unit) : 0) : HALF_TURN(unit) / 2 - angle;
 }
 
-// atan(t) for t up to 1, or atan(1 / t) if `inverted`.
-HELPER T reduced_atan(T t, bool inverted, T unit) {
-    // Programs expect better than the limit here, so the rounding error of pi / 2 is taken back.
-    T excess = inverted && unit == 1 ? BY_TYPE(0x1.777a5cp-25, -0x1.1a62633145c07p-54) : 0;
-    T angle = mul_add(t * t * t, POLYNOMIAL(t * t, ATAN_TERMS), excess) + t;
-    return inverted ? mul_add(angle, -unit, HALF_TURN(unit) / 2) : angle * unit;
+#define TAN_PI_8 ((T)0.41421356237309505)
+#define TAN_3PI_8 ((T)2.414213562373095)
+
+// The angle of a point in the first quadrant, measured from the nearest of the axes and the diagonal.
+HELPER T first_quadrant_angle(T up, T across, T unit) {
+    bool raised = up > across * TAN_PI_8, steep = up > across * TAN_3PI_8;
+    T t = (steep ? -across : raised ? up - across : up) / (steep ? up : raised ? up + across : across);
+    T eighths = steep ? 2 : raised ? 1 : 0;
+    // Programs expect better than the limit here, so the rounding error of pi / 4 is taken back.
+    T correction = unit == 1 ? eighths * BY_TYPE(-0x1.777a5cp-26, 0x1.1a62633145c07p-55) : 0;
+    T angle = mul_add(t * t * t, POLYNOMIAL(t * t, ATAN_TERMS), correction) + t;
+    return mul_add(eighths, HALF_TURN(unit) / 4, angle * unit);
 }
 
-HELPER T arc_tangent(T x, T unit) {
-    T a = ABS(x), inverse = 1 / a;
-    return COPYSIGN(reduced_atan(LESSER(inverse, a), a > 1, unit), x);
-}
+HELPER T arc_tangent(T x, T unit) { return COPYSIGN(first_quadrant_angle(ABS(x), 1, unit), x); }
 
 HELPER T angle_of(T y, T x, T unit) {
-    T across = ABS(x), up = ABS(y);
-    bool steep = up > across;
-    T ratio = (steep ? across : up) / (steep ? up : across), angle = reduced_atan(ratio, steep, unit);
-    if (RARELY(!(ratio < 1))) angle = across != up ? T_NAN : up == 0 ? 0 : HALF_TURN(unit) / 4;
+    T across = ABS(x), up = ABS(y), sum = across + up;
+    if (RARELY(!is_safe_sum(sum))) {
+        T scale = is_infinite(x) || is_infinite(y) ? 0 : sum < 1 ? safe_scale(sum) : (T)0.25;
+        up = is_infinite(y) ? 1 : up * scale;
+        across = is_infinite(x) || sum == 0 ? 1 : across * scale;
+    }
+    T angle = first_quadrant_angle(up, across, unit);
     return COPYSIGN(is_negative(x) ? HALF_TURN(unit) - angle : angle, y);
 }
 

@@ -22,10 +22,9 @@
 #define ASIN_TERMS \
     0x1.5555c8p-3f, 0x1.330206p-4f, 0x1.747b72p-5f, 0x1.8c415ap-6f, \
     0x1.5959aap-5f
-// atan(x) = x + x^3 P(x^2): error below 2^-25
+// atan(x) = x + x^3 P(x^2) up to tan(pi/8): error below 2^-25
 #define ATAN_TERMS \
-    -0x1.5554dcp-2f, 0x1.9978eep-3f, -0x1.230abp-3f, 0x1.b4dfdcp-4f, \
-    -0x1.3553f4p-4f, 0x1.61f756p-5f, -0x1.0c23fep-6f, 0x1.7ec1c4p-9f
+    -0x1.555454p-2f, 0x1.9924dap-3f, -0x1.1c3808p-3f, 0x1.49e716p-4f
 // erf(x) = x P(x^2) up to 1: error below 2^-24
 #define ERF_TERMS \
     0x1.20dd74p0f, -0x1.81266p-2f, 0x1.ce077cp-4f, -0x1.b5937p-6f, \
@@ -67,13 +66,11 @@
     0x1.555555555539p-3, 0x1.333333336e80fp-4, 0x1.6db6db427a4f9p-5, 0x1.f1c72c38fb295p-6, \
     0x1.6e89f4401af12p-6, 0x1.1c6be1a66c286p-6, 0x1.c6fdc1ad0a76dp-7, 0x1.8ec2fc9502512p-7, \
     0x1.abcf5d71aea62p-8, 0x1.3ff4a924fe515p-6, -0x1.09d327898dbf7p-6, 0x1.056d6c4746a5dp-5
-// atan(x) = x + x^3 P(x^2): error below 2^-57
+// atan(x) = x + x^3 P(x^2) up to tan(pi/8): error below 2^-59
 #define ATAN_TERMS \
-    -0x1.5555555555526p-2, 0x1.99999999955b4p-3, -0x1.249249237f57dp-3, 0x1.c71c717fcf76bp-4, \
-    -0x1.745d11ae74c19p-4, 0x1.3b13669a2984fp-4, -0x1.110e5126f6eadp-4, 0x1.e1bba66bb85f4p-5, \
-    -0x1.ae5e72bebef5p-5, 0x1.82dad7943c62ep-5, -0x1.59a3ff0f91a35p-5, 0x1.2c2e5c90683cap-5, \
-    -0x1.e9fa0cc47886fp-6, 0x1.683cc85121c0bp-6, -0x1.c78fcadaa256fp-7, 0x1.d7b923ef719a1p-8, \
-    -0x1.7a39969fb0f82p-9, 0x1.b3fac5754959p-11, -0x1.3f3647754a54bp-13, 0x1.bbed95992aba7p-17
+    -0x1.555555555553dp-2, 0x1.999999999586dp-3, -0x1.24924922ad6edp-3, 0x1.c71c70e613401p-4, \
+    -0x1.745cf8dcacc2cp-4, 0x1.3b11191f75b4cp-4, -0x1.10ebb86a779eap-4, 0x1.df0f4dc53386ap-5, \
+    -0x1.9cd2cc3bcaa6cp-5, 0x1.37d5d6ce4ab2ep-5, -0x1.256ae1c81b21ep-6
 // erf(x) = x P(x^2) up to 1: error below 2^-56
 #define ERF_TERMS \
     0x1.20dd750429b6dp0, -0x1.812746b0379b2p-2, 0x1.ce2f21a0408d1p-4, -0x1.b82ce311ee09bp-6, \

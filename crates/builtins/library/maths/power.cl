@@ -8,36 +8,43 @@ struct pair {
 // `a` is zero, or not smaller than `b`.
 HELPER struct pair ordered_sum(T a, T b) { return (struct pair){a + b, a - (a + b) + b}; }
 
-// The terms of 2 atanh(s) after 2s.
-HELPER struct pair atanh_tail(T s) {
+// The terms of 2 atanh(s) after 2s. Only a large exponent needs those of a double to be `fine`.
+HELPER struct pair atanh_tail(T s, bool fine) {
     T square = s * s, cube = square * s;
-#if BITS == 32
-    return (struct pair){cube * POLYNOMIAL(square, ATANH_TERMS), -0.0f};
-#else
-    T cube_low = mul_add(product_error(s, s, square), s, product_error(square, s, cube));
-    T third_low = 0x1.5555555555555p-55;
-    struct pair factor = ordered_sum(2.0 / 3, mul_add(square, POLYNOMIAL(square, ATANH_FINE_TERMS), third_low));
-    T high = cube * factor.high;
-    return (struct pair){high, mul_add(cube, factor.low, mul_add(cube_low, factor.high, product_error(cube, factor.high, high)))};
+#if BITS == 64
+    if (fine) {
+        T cube_low = mul_add(product_error(s, s, square), s, product_error(square, s, cube));
+        T third_low = 0x1.5555555555555p-55;
+        struct pair factor = ordered_sum(2.0 / 3, mul_add(square, POLYNOMIAL(square, ATANH_FINE_TERMS), third_low));
+        T high = cube * factor.high, low = mul_add(cube_low, factor.high, product_error(cube, factor.high, high));
+        return (struct pair){high, mul_add(cube, factor.low, low)};
+    }
 #endif
+    return (struct pair){cube * POLYNOMIAL(square, ATANH_TERMS), -0.0f};
 }
 
-// log(1 + f) = 2 atanh(s), where s = f / (2 + f).
-HELPER struct pair fine_log(struct binade b) {
-    T f = b.f, inverse = 1 / (2 + f), s = f * inverse;
+// y log(x), by log(1 + f) = 2 atanh(s), where s = f / (2 + f). `y.low` is what rounding took from the exponent.
+HELPER struct pair scaled_log(struct binade x, struct pair y, bool fine) {
+    T f = x.f, inverse = 1 / (2 + f), s = f * inverse;
     T residual = __weft_has_fma() ? mul_add(-s, f, f - (s + s)) : f - (s + s) - s * f - product_error(s, f, s * f);
     T correction = residual * inverse * mul_add(s + s, s, (T)2);
-    struct pair tail = atanh_tail(s), first = ordered_sum(b.n * LN2_HIGH, s + s), second = ordered_sum(first.high, tail.high);
-    return ordered_sum(second.high, mul_add(b.n, LN2_LOW, correction + tail.low) + first.low + second.low);
+    struct pair tail = atanh_tail(s, fine), first = ordered_sum(x.n * LN2_HIGH, s + s);
+    struct pair log_x = ordered_sum(first.high, tail.high);
+    log_x.low += mul_add(x.n, LN2_LOW, correction + tail.low) + first.low;
+    T high = y.high * log_x.high, low = mul_add(y.high, log_x.low, product_error(y.high, log_x.high, high));
+    return (struct pair){high, __builtin_constant_p(y.low) && y.low == 0 ? low : mul_add(y.low, log_x.high, low)};
 }
 
-// The power of a positive, finite number. `y_low` is what rounding took from the exponent.
+// Up to this exponent, the coarse logarithm costs a double about 2 ULP.
+#define COARSE_EXPONENT 64
+
+// The power of a positive, finite number.
 HELPER T power(struct binade x, T y, T y_low) {
-    struct pair log_x = fine_log(x);
-    T high = y * log_x.high, low = mul_add(y, log_x.low, product_error(y, log_x.high, high));
-    struct exponential e = reduce_exp(high);
-    e.r += __builtin_constant_p(y_low) && y_low == 0 ? low : mul_add(y_low, log_x.high, low);
-    return evaluate(e, high, 1);
+    struct pair exponent = scaled_log(x, (struct pair){y, y_low}, false);
+    if (RARELY(BITS == 64 && ABS(exponent.high) > COARSE_EXPONENT)) exponent = scaled_log(x, (struct pair){y, y_low}, true);
+    struct exponential e = reduce_exp(exponent.high);
+    e.r += exponent.low;
+    return evaluate(e, exponent.high, 1);
 }
 
 // |x|^y for any x and y. 0^0, infinity^0 and 1^infinity are NaN.
@@ -63,7 +70,8 @@ BUILTIN T pow(T x, T y) {
         result = x < 0 && is_finite(x) && !whole ? T_NAN : odd ? COPYSIGN(result, x) : result;
         result = y == 0 || x == 1 || (x == -1 && is_infinite(y)) ? 1 : result;
     }
-    return result;
+    // Programs often square this way, and a constant exponent then leaves only the product.
+    return y == 2 ? x * x : result;
 }
 
 BUILTIN T powr(T x, T y) { return magnitude_power(x < 0 ? T_NAN : x, y, 0); }
@@ -74,7 +82,7 @@ BUILTIN T pown(T x, int n) {
     // A float holds each part exactly.
     struct pair y = BITS == 32 ? ordered_sum(n & -256, n & 255) : (struct pair){n, 0};
     T result = with_odd_sign(magnitude_power(x, y.high, y.low), x, n);
-    return n == 0 ? 1 : result;
+    return n == 0 ? 1 : n == 2 ? x * x : result;
 }
 
 BUILTIN T rootn(T x, int n) {
