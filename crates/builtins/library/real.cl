@@ -1,4 +1,5 @@
 // Floating-point functions of a few instructions: rounding, comparison, exponents, roots and the common functions.
+#include "maths/polynomial.h"
 #include "real.h"
 
 BUILTIN T fabs(T x) { return ABS(x); }
@@ -74,12 +75,13 @@ BUILTIN T logb(T x) { return x == 0 ? -T_INFINITY : is_finite(x) ? ilogb(x) : AB
 BUILTIN T sqrt(T x) { return SQRT(x); }
 
 #if BITS == 64
-BUILTIN float rsqrt(float x);
-
-// The square of a float is exact. Beyond the range of float, the estimate is far out.
+// The series below, further. The square of a float is exact. Beyond the range of float, the estimate is far out.
 BUILTIN double rsqrt(double x) {
-    double y = rsqrt((float)x), e = mul_add(-x, y * y, 1.0), refined = mul_add(y * e, mul_add(e, 0.375, 0.5), y);
-    if (RARELY(!(ABS(e) < 0x1p-20))) refined = 1 / SQRT(x);
+    double y = __weft_rsqrt_estimate(x), e = mul_add(-x, y * y, 1.0);
+    double series = __weft_estimate_bits() >= 14 ? POLYNOMIAL(e, 1.0 / 2, 3.0 / 8, 5.0 / 16, 35.0 / 128)
+                                                 : POLYNOMIAL(e, 1.0 / 2, 3.0 / 8, 5.0 / 16, 35.0 / 128, 63.0 / 256);
+    double refined = mul_add(y * e, series, y);
+    if (RARELY(!(ABS(e) < (__weft_estimate_bits() >= 14 ? 0x1p-12 : 0x1p-10)))) refined = 1 / SQRT(x);
     return refined;
 }
 #else

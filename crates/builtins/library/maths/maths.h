@@ -31,12 +31,16 @@ HELPER T scale_of(struct exponential e, int offset) { return power_of_two(bits_o
 // Above this magnitude they are infinity and zero.
 #define EXP_SATURATED BY_TYPE(104.5, 746)
 
+// The value of `e`, which must be normal.
+HELPER T evaluate_normal(struct exponential e) {
+    return from_bits(bits_of(1 + small_expm1(e.r)) + (bits_of(e.rounded) << FRACTION_BITS));
+}
+
 // The value of `e`. Its logarithm is about `x / unit`.
 HELPER T evaluate(struct exponential e, T x, T unit) {
-    T fraction = 1 + small_expm1(e.r);
-    T result = from_bits(bits_of(fraction) + (bits_of(e.rounded) << FRACTION_BITS));
+    T result = evaluate_normal(e);
     if (RARELY(!(ABS(x) < EXP_NORMAL * unit))) {
-        result = scale_far(fraction, bits_of(e.rounded) - bits_of(ROUNDER));
+        result = scale_far(1 + small_expm1(e.r), bits_of(e.rounded) - bits_of(ROUNDER));
         result = x > EXP_SATURATED * unit ? T_INFINITY : x < -EXP_SATURATED * unit ? 0 : result;
     }
     return result;
