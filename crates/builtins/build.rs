@@ -12,7 +12,8 @@ use std::{env, fs, thread};
 
 /// Higher levels would make 128-bit products and duplicate blocks, both of which vectorise badly.
 const CLANG_FLAGS: &str = "--target=spir64 -cl-std=CL2.0 -cl-no-stdinc -O1 -emit-llvm -c -Wall -Werror -Ilibrary \
-    -Wno-unused-function -ffp-contract=off -fno-strict-aliasing -fwrapv -fno-jump-tables -fno-vectorize \
+    -Wno-unused-function -Wno-bitwise-instead-of-logical -Wno-bitwise-conditional-parentheses \
+    -ffp-contract=off -fno-strict-aliasing -fwrapv -fno-jump-tables -fno-vectorize \
     -fno-slp-vectorize -cl-fp32-correctly-rounded-divide-sqrt -Xclang -no-enable-noundef-analysis";
 
 const EVERY_TYPE: &str = "char uchar short ushort int uint long ulong half float double";

@@ -35,6 +35,11 @@
     0x1.20db36p-2f, 0x1.2127e2p-2f, 0x1.f1d37cp-3f, 0x1.9f4d36p-3f, \
     -0x1.b7fd72p-6f, 0x1.1d14ccp-2f, -0x1.f330b6p-2f, 0x1.238c6cp-2f, \
     -0x1.e420f6p-5f
+#define ERF_SATURATED 4.25
+// erf(x + 1) = 1 - P(x)^16: error below 2^-22
+#define ERF_TAIL_TERMS \
+    0x1.c81b06p-1f, -0x1.2ce86cp-3f, -0x1.1d70c2p-5f, 0x1.3bf8fep-8f, \
+    0x1.88cccp-10f, -0x1.1394p-12f
 // log1p(x) = x + x^2 P(x): error below 2^-24
 #define LOG_TERMS \
     -0x1.fffffap-2f, 0x1.5556f2p-2f, -0x1.0004bp-2f, 0x1.98d336p-3f, \
@@ -85,6 +90,13 @@
     0x1.15fd7542af044p-3, -0x1.0182cd8de905fp-4, -0x1.6612641a8e50cp-4, 0x1.c646d1d668a64p-3, \
     -0x1.06547bf28c07fp-2, 0x1.6f60c0511df2ap-3, -0x1.395dc0a053f84p-4, 0x1.2cd7834410a42p-6, \
     -0x1.f602b9d62df3fp-10
+#define ERF_SATURATED 6.25
+// erf(x + 1) = 1 - P(x)^16: error below 2^-51
+#define ERF_TAIL_TERMS \
+    0x1.c81b062e507d8p-1, -0x1.2ce974f71362ep-3, -0x1.1d48a77673111p-5, 0x1.381806d84adfcp-8, \
+    0x1.9a88c7b118585p-10, -0x1.27462e01debf1p-12, -0x1.983d921228373p-17, 0x1.e148ed48f8b5cp-18, \
+    -0x1.ce673d3104ba3p-20, 0x1.2c1e905123441p-21, -0x1.22c141d5708e4p-23, 0x1.4b5858d65494ap-26, \
+    -0x1.09e176ebeab14p-30, -0x1.a230bfd3c4f68p-33, 0x1.63674f92fe13dp-35, -0x1.5f9cca0b3d88cp-39
 // 2 atanh(x) = 2x + 2/3 x^3 + x^5 P(x^2): error below 2^-66
 #define ATANH_FINE_TERMS \
     0x1.9999999999b3p-2, 0x1.2492492457d62p-2, 0x1.c71c722d673p-3, 0x1.745ce9e27fce6p-3, \

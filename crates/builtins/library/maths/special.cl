@@ -1,25 +1,21 @@
 // Error and gamma functions.
 #include "maths.h"
 
-// erfc of a magnitude.
-HELPER T upper_tail(T magnitude) {
+BUILTIN T erfc(T x) {
     // The result may be denormal, so e^(-a^2) is computed 2^BITS too large.
-    T a = LESSER(BY_TYPE(10.1, 27.3), magnitude), square = a * a, t = ERFC_PIVOT / (a + ERFC_PIVOT);
+    T a = LESSER(BY_TYPE(10.1, 27.3), ABS(x)), square = a * a, t = ERFC_PIVOT / (a + ERFC_PIVOT);
     struct exponential e = reduce_exp(-square);
     T gaussian = 1 + small_expm1(e.r - product_error(a, a, square));
     T ratio = LESSER((T)1, POLYNOMIAL(t, ERFC_TERMS));
-    return gaussian * scale_of(e, BITS) * (t * power_of_two(-BITS) * ratio);
-}
-
-BUILTIN T erfc(T x) {
-    T tail = upper_tail(ABS(x));
+    T tail = gaussian * scale_of(e, BITS) * (t * power_of_two(-BITS) * ratio);
     return x < 0 ? 2 - tail : tail;
 }
 
 BUILTIN T erf(T x) {
-    T result = x * POLYNOMIAL(x * x, ERF_TERMS);
-    if (ABS(x) > 1) result = COPYSIGN(1 - upper_tail(LESSER((T)6, ABS(x))), x);
-    return result;
+    T near = x * POLYNOMIAL(x * x, ERF_TERMS), root = POLYNOMIAL(LESSER((T)ERF_SATURATED, ABS(x)) - 1, ERF_TAIL_TERMS);
+    root *= root, root *= root, root *= root;
+    T far = COPYSIGN(mul_add(-root, root, (T)1), x);
+    return ABS(x) > 1 ? far : near;
 }
 
 WEFT_PURE double __weft_libm_tgamma(double x);
