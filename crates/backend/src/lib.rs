@@ -10,6 +10,8 @@ mod lift;
 mod machine;
 mod pipeline;
 mod raw;
+#[cfg(test)]
+mod tests;
 mod vectorise;
 mod wrapper;
 

@@ -76,8 +76,9 @@ pub fn polish(module: &Module, machine: &TargetMachine, polish: Polish) -> Resul
     let passes = match polish {
         Polish::Quick => format!("{basic},simplifycfg"),
         Polish::Tuned => tuned,
+        // No `instcombine` at the end: LLVM 22's would move the new masked loads past stores.
         Polish::Scalar => format!(
-            "{tuned},loop(loop-rotate,indvars),loop-vectorize,slp-vectorizer,vector-combine,{COMBINE},simplifycfg"
+            "{tuned},loop(loop-rotate,indvars),{COMBINE},loop-vectorize,slp-vectorizer,vector-combine,instsimplify,simplifycfg"
         ),
     };
     Ok(module.run_passes(&format!("always-inline,function({passes})"), Some(machine))?)

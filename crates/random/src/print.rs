@@ -119,7 +119,12 @@ impl Printer<'_> {
                 format!("v{variable} = {scope}_{span}_{operation}({});", args[0])
             }
             Kind::If => {
-                self.nested(format!("if ({}) {{", args[0]), &stmt.bodies[0]);
+                // Hints are often wrong, so gangs do meet the arms that they expect to skip.
+                let condition = match stmt.id % 8 {
+                    expected @ 0..2 => format!("__builtin_expect(({}) != 0, {expected})", args[0]),
+                    _ => args[0].clone(),
+                };
+                self.nested(format!("if ({condition}) {{"), &stmt.bodies[0]);
                 if !stmt.bodies[1].is_empty() {
                     self.nested("} else {".into(), &stmt.bodies[1]);
                 }

@@ -26,6 +26,8 @@ use weft_abi::variant::{MemoryFacts, Variant};
 /// has passed. Any other class needs that many times more.
 const HOT: Duration = Duration::from_millis(2);
 const BUSY_SHARE: u32 = 16;
+/// Many kernels run only once, so a first launch starts tuning only if it takes this long.
+const LONG_LAUNCH: Duration = Duration::from_millis(500);
 /// A new case waits until the kernel has run for this share of the time spent on compiling the earlier ones.
 const RUN_SHARE: u32 = 8;
 /// Past this many cases for single configurations, a class gets one that serves the rest.
@@ -89,6 +91,7 @@ struct Class<C> {
     steady: Vec<Option<u32>>,
     untuned_time: Duration,
     untuned_wall: Duration,
+    has_run: bool,
     cases: Vec<Case<C>>,
 }
 
@@ -199,7 +202,8 @@ impl<C: Clone> Tuner<C> {
                 class.untuned_time += duration;
                 class.untuned_wall += lap.wall;
                 let is_busy = class.untuned_time >= HOT && class.untuned_time * BUSY_SHARE >= class.untuned_wall;
-                if is_busy || class.untuned_time >= HOT * BUSY_SHARE {
+                let recurs = std::mem::replace(&mut class.has_run, true) || duration >= LONG_LAUNCH;
+                if recurs && (is_busy || class.untuned_time >= HOT * BUSY_SHARE) {
                     self.tune_class(ticket.slot)
                 } else {
                     Vec::new()
@@ -304,6 +308,7 @@ impl<C: Clone> Tuner<C> {
                 steady,
                 untuned_time: Duration::ZERO,
                 untuned_wall: Duration::ZERO,
+                has_run: false,
                 cases: Vec::new(),
             });
             self.classes.len() - 1

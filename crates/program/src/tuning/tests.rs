@@ -94,6 +94,13 @@ fn a_kernel_that_barely_runs_is_not_tuned() {
 }
 
 #[test]
+fn a_kernel_that_runs_once_is_not_tuned() {
+    let mut bench = Bench::new(Tuning::WhenHot);
+    bench.launch(1024, 7, 50_000);
+    assert!(bench.compiled.is_empty());
+}
+
+#[test]
 fn a_steady_kernel_settles_on_its_fastest_schedule() {
     let mut bench = Bench::new(Tuning::WhenHot);
     let last = (0..30).map(|_| bench.launch(1024, 7, 5000)).last().unwrap();

@@ -1,0 +1,117 @@
+//! Kernels aimed at single optimisations, which must give the same right result under every schedule.
+//!
+//! The random kernels are too small, or too unlikely, to reach these.
+
+use weft_tests::{Local, in_child, run};
+
+fn under_every_schedule(check: fn()) {
+    let schedules = ["quick", "0", "2", "3", "4", "6"].map(|schedule| ("avx512", schedule));
+    for (isa, schedule) in schedules.into_iter().chain([("avx2", "0"), ("sse2", "0")]) {
+        in_child(&[("WEFT_ISA", isa), ("WEFT_SCHEDULE", schedule)], check);
+    }
+}
+
+fn numbers(count: usize) -> Vec<i32> {
+    (0..count as u32).map(|index| (index.wrapping_mul(0x9E37_79B9) >> 12) as i32).collect()
+}
+
+#[test]
+fn a_masked_load_stays_before_the_store_that_follows_it() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global int *a, global int *out) {
+            int i = get_global_id(0), old = 1;
+            if (a[i] & 1) old = a[i + 100], a[i + 100] = 7;
+            out[i] = old;
+        }";
+        let (before, mut out) = (numbers(200), vec![0; 100]);
+        run(source, "", 100, &mut [&mut before.clone(), &mut out]);
+        assert_eq!(out, Vec::from_iter((0..100).map(|i| if before[i] & 1 == 1 { before[i + 100] } else { 1 })));
+    });
+}
+
+#[test]
+fn a_counter_of_the_group_reaches_its_work_items_whole() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global int *out, local int *t, int n) {
+            int i = get_local_id(0), sum = 0;
+            for (int step = 0; step < n; step += 16) {
+                t[i] = step + i;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                sum += t[39 - i] + step + 16;
+                barrier(CLK_LOCAL_MEM_FENCE);
+            }
+            out[i] = sum;
+        }";
+        let mut out = vec![0; 40];
+        run(source, "", (40, 40), &mut [&mut out, &mut Local(160), &mut 640]);
+        assert_eq!(out, Vec::from_iter((0..40).map(|i| (0..640).step_by(16).map(|step| 2 * step + 55 - i).sum::<i32>())));
+    });
+}
+
+#[test]
+fn a_gang_that_meets_a_huge_angle_starts_again() {
+    under_every_schedule(|| {
+        let angles = Vec::from_iter((0..1000).map(|i| if i % 97 == 50 { 1e20 + 1e15 * i as f32 } else { i as f32 / 9.0 }));
+        let mut values = angles.clone();
+        run("kernel void k(global float *a) { a += get_global_id(0); *a = sin(*a); }", "", 1000, &mut [&mut values]);
+        for (angle, sine) in angles.into_iter().zip(values) {
+            assert!((f64::from(angle).sin() - f64::from(sine)).abs() < 3e-7, "sin({angle}) is not {sine}");
+        }
+    });
+}
+
+#[test]
+fn tables_and_clamped_borders_of_narrow_types() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global const uchar *in, constant ushort *table, global ushort *out, int n) {
+            int i = get_global_id(0);
+            out[i] = table[in[clamp(i - 3, 0, n - 1)] & 127] + in[in[min(i + 2, n - 1)]] + table[in[i] * 3];
+        }";
+        let mut bytes = Vec::from_iter(numbers(333).into_iter().map(|number| number as u8));
+        let mut table = Vec::from_iter(numbers(766).into_iter().map(|number| number as u16 / 4));
+        let mut out = vec![0u16; 333];
+        run(source, "", 333, &mut [&mut bytes, &mut table, &mut out, &mut 333]);
+        let at = |i: usize| usize::from(bytes[i.min(332)]);
+        let right = |i: usize| table[at(i.saturating_sub(3)) & 127] + at(at(i + 2)) as u16 + table[at(i) * 3];
+        assert_eq!(out, Vec::from_iter((0..333).map(right)));
+    });
+}
+
+#[test]
+fn a_large_grid_stride_copy_is_prefetched_and_streamed() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global const int *in, global int *out, int n) {
+            for (int i = get_global_id(0); i < n; i += get_global_size(0)) out[i] = in[i] + 1;
+        }";
+        let count = (1 << 23) + 77;
+        let (mut input, mut out) = (numbers(count), vec![0; count]);
+        run(source, "", 4096, &mut [&mut input, &mut out, &mut (count as i32)]);
+        assert!(input.iter().zip(out).all(|(before, after)| before + 1 == after));
+    });
+}
+
+#[test]
+fn lanes_may_lie_along_the_second_dimension() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global int *a, int n) { a[get_global_id(0) * n + get_global_id(1)] += get_global_id(0); }";
+        let (before, columns) = (numbers(150 * 1100), 1100);
+        let mut after = before.clone();
+        run(source, "", [150, columns], &mut [&mut after, &mut (columns as i32)]);
+        assert!(after.iter().zip(before).enumerate().all(|(at, (&after, before))| after == before + (at / columns) as i32));
+    });
+}
+
+#[test]
+fn groups_of_one_keep_their_local_memory_apart() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global int *a, local int *t) {
+            int own = a[get_global_id(0)];
+            for (int i = 0; i < 8; i++) t[i] = own + i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            a[get_group_id(0)] = t[own & 7];
+        }";
+        let mut values = numbers(100);
+        run(source, "", (100, 1), &mut [&mut values, &mut Local(32)]);
+        assert_eq!(values, Vec::from_iter(numbers(100).into_iter().map(|own| own + (own & 7))));
+    });
+}
