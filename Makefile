@@ -1,11 +1,12 @@
 BUILD_PACKAGES = g++ llvm-22-dev libclang-22-dev libclang-cpp22-dev liblld-22-dev libpolly-22-dev clang-22 \
 	libhwloc-dev ocl-icd-opencl-dev libzstd-dev zlib1g-dev libxml2-dev
-TEST_PACKAGES = openmpi-bin libopenmpi-dev python3-venv
+TEST_PACKAGES = gdb spirv-tools openmpi-bin libopenmpi-dev python3-venv
 
-OUT = $(or $(CARGO_TARGET_DIR),target)/release
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+OUT = $(TARGET)/release
 PYTHON_TOOLS = $(OUT)/python-tools
 
-.PHONY: build demo test lint packages test-packages
+.PHONY: build demo deb wheel fuzz test lint packages test-packages
 
 build: packages
 	cargo build --release --locked
@@ -25,6 +26,23 @@ lint: test-packages
 	"$(PYTHON_TOOLS)/bin/ruff" check
 	"$(PYTHON_TOOLS)/bin/ruff" format --check
 	"$(PYTHON_TOOLS)/bin/mypy"
+
+deb wheel: build
+	@tools/install-packages python3
+	tools/package.py $@ --from "$(OUT)" --to "$(OUT)"
+
+# Coverage for libFuzzer, which needs no nightly compiler. Naming the target keeps it out of build scripts.
+FUZZ_FLAGS = -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 -Cdebug-assertions \
+	-Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
+	-Cllvm-args=-sanitizer-coverage-trace-compares
+FUZZ_OUT = $(TARGET)/x86_64-unknown-linux-gnu/release
+PARSERS = binary cache options printf protocol spirv
+SECONDS = 600
+
+fuzz: packages
+	RUSTFLAGS="$(FUZZ_FLAGS)" cargo build --release --locked --target x86_64-unknown-linux-gnu -p weft-fuzz --all-features
+	cd "$(FUZZ_OUT)" && for parser in $(PARSERS); do \
+		mkdir -p corpus/$$parser && PARSER=$$parser ./fuzz -max_total_time=$(SECONDS) corpus/$$parser || exit; done
 
 packages:
 	@tools/install-packages $(BUILD_PACKAGES)

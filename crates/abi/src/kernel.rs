@@ -30,6 +30,9 @@ pub struct KernelInfo {
     pub is_block: bool,
     /// The offsets of the launch block's words that hold integers passed by value, ascending.
     pub integer_words: Vec<u32>,
+    /// A checked kernel's launch block has two 64-bit words here for each argument: how far into its memory the
+    /// argument points, and the bytes of that memory.
+    pub extents_offset: Option<u32>,
 }
 
 impl KernelInfo {

@@ -41,13 +41,18 @@ pub enum Service {
     CheckEvent,
     EndEvent,
     ProfileEvent,
+    /// Takes a [`crate::check::Report`].
+    Report,
 }
 
 impl Service {
     pub fn from_number(number: u32) -> Option<Self> {
         use Service::*;
         let on_events = [CreateEvent, RetainEvent, ReleaseEvent, CheckEvent, EndEvent, ProfileEvent];
-        [Printf, Enqueue, DefaultQueue, KernelLimits].into_iter().chain(on_events).find(|&known| known as u32 == number)
+        [Printf, Enqueue, DefaultQueue, KernelLimits, Report]
+            .into_iter()
+            .chain(on_events)
+            .find(|&known| known as u32 == number)
     }
 }
 

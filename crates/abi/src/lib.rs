@@ -1,6 +1,7 @@
 //! What the runtime, the compiler and generated code agree on.
 #![forbid(unsafe_code)]
 
+pub mod check;
 pub mod dependency;
 pub mod enqueue;
 pub mod extensions;

@@ -22,12 +22,15 @@ pub enum Request {
     Build { build: Build, directory: Option<OsString> },
     /// `bitcode` may be left out at first, in the hope that the process still holds the program.
     Generate { job: Generate, bitcode: Option<ByteBuf> },
+    /// Generates the code only to describe it.
+    Explain { job: Generate, bitcode: ByteBuf, listing: Option<Listing> },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
     Built(Built),
     Generated(Code),
+    Explained(Explanation),
     NeedBitcode,
     /// The build log.
     Failed(String),
@@ -40,6 +43,8 @@ pub struct Build {
     pub input: Input,
     pub options: Options,
     pub goal: BinaryType,
+    /// The kernels are to check their accesses and barriers.
+    pub check: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +84,12 @@ pub struct Options {
     /// Arguments that are safe to hand to clang.
     pub clang: Vec<Vec<u8>>,
     pub create_library: bool,
+    /// The file that messages and debuggers are to name.
+    pub source_name: Option<Vec<u8>>,
+    /// Keep source lines and the names of variables, without changing the code.
+    pub lines: bool,
+    /// Compile for a debugger.
+    pub debug: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -140,6 +151,22 @@ pub struct Generate {
     pub variant: Variant,
     pub isa: Isa,
     pub width: Option<u32>,
+    /// As in the program's [`Build`].
+    pub check: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Listing {
+    Spmd,
+    Llvm,
+    Assembly,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    /// Each with its source line, or 0.
+    pub remarks: Vec<(u32, String)>,
+    pub listing: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,6 @@ use weft_abi::dependency::{Dependency, Found, look_at};
 use weft_abi::protocol::Header;
 use weft_llvm::clang::{Entry, Files, OPENCL_BASE_HEADER};
 
-pub const SOURCE_NAME: &str = "<source>";
 pub const PRELUDE_NAME: &str = "/<weft>/prelude.h";
 
 pub struct Sources<'a> {
@@ -27,16 +26,16 @@ struct DiskEntry {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(source: &'a [u8], headers: &'a [Header]) -> Self {
+    pub fn new(name: &[u8], source: &'a [u8], headers: &'a [Header]) -> Self {
         let own = [
-            (SOURCE_NAME, source),
-            (PRELUDE_NAME, include_bytes!("prelude.h")),
+            (PRELUDE_NAME, &include_bytes!("prelude.h")[..]),
             ("/<weft>/opencl-c-base.h", OPENCL_BASE_HEADER.as_bytes()),
             ("/<weft>/declarations.h", weft_builtins::DECLARATIONS.as_bytes()),
         ];
         let embedded = headers.iter().map(|header| (&header.name[..], &header.text[..]));
         let mut given = FxHashMap::default();
-        for (name, text) in own.map(|(name, text)| (name.as_bytes(), text)).into_iter().chain(embedded) {
+        let own = own.map(|(name, text)| (name.as_bytes(), text));
+        for (name, text) in [(name, source)].into_iter().chain(own).chain(embedded) {
             let path = normalise(Path::new(OsStr::from_bytes(name)));
             for (depth, place) in path.ancestors().enumerate() {
                 let entry =

@@ -1,7 +1,7 @@
 //! Makes front-end IR ready for the back end, and finds every error that a build must report.
 
 use crate::metadata::{self, GLOBAL_SPACE};
-use crate::{blocks, globals, kernels};
+use crate::{blocks, check, globals, kernels};
 use weft_abi::kernel::KernelInfo;
 use weft_abi::protocol::Globals;
 use weft_llvm::Module;
@@ -12,12 +12,13 @@ pub struct Prepared {
     pub kernels: Vec<KernelInfo>,
 }
 
-pub fn prepare(module: Module) -> Result<(Prepared, Globals), String> {
+pub fn prepare(module: Module, checked: bool) -> Result<(Prepared, Globals), String> {
     blocks::number_kernels(&module);
     drop_unreachable(&module)?;
     run_constructors(&module)?;
     weft_builtins::link(&module).map_err(|error| error.to_string())?;
-    let kernels = kernels::describe(&module)?;
+    let mut kernels = kernels::describe(&module)?;
+    kernels.iter_mut().filter(|_| checked).for_each(check::describe);
     let globals = globals::extract(&module)?;
     Ok((Prepared { module, kernels }, globals))
 }

@@ -3,7 +3,8 @@
 use crate::prepare::{Prepared, prepare};
 use crate::source::{self, Unit};
 use crate::{spirv, variant};
-use std::env;
+use std::{env, error::Error};
+use weft_abi::kernel::KernelInfo;
 use weft_abi::protocol::{BinaryType, Build, Built, Digest, Generate, Input, Reply, Request};
 use weft_llvm::{Context, Module};
 
@@ -26,8 +27,14 @@ impl Session {
                 built.map(Reply::Built)
             }
             Request::Generate { job, bitcode } => {
-                self.generate(&job, bitcode.as_deref().map(Vec::as_slice)).map_err(|reason| error_line(&reason))
+                let bitcode = bitcode.as_deref().map(Vec::as_slice);
+                self.with_kernel(&job, bitcode, |module, kernel| {
+                    variant::generate(module, kernel, &job).map(Reply::Generated)
+                })
             }
+            Request::Explain { job, bitcode, listing } => self.with_kernel(&job, Some(&bitcode), |module, kernel| {
+                variant::explain(module, kernel, &job, listing).map(Reply::Explained)
+            }),
         };
         reply.unwrap_or_else(Reply::Failed)
     }
@@ -48,22 +55,30 @@ impl Session {
         let (mut kernels, mut globals) = Default::default();
         if build.goal == BinaryType::Executable {
             let prepared;
-            (prepared, globals) = prepare(module).map_err(|reason| log.clone() + &error_line(&reason))?;
+            (prepared, globals) = prepare(module, build.check).map_err(|reason| log.clone() + &error_line(&reason))?;
             kernels = self.keep(blake3::hash(&bitcode).into(), prepared).kernels.clone();
         }
         Ok(Built { bitcode, log, kernels, globals, dependencies })
     }
 
-    fn generate(&mut self, job: &Generate, bitcode: Option<&[u8]>) -> Result<Reply, String> {
+    /// Gives `work` the job's program and kernel. Fails with the build log.
+    fn with_kernel(
+        &mut self,
+        job: &Generate,
+        bitcode: Option<&[u8]>,
+        work: impl FnOnce(&Module, &KernelInfo) -> Result<Reply, Box<dyn Error>>,
+    ) -> Result<Reply, String> {
         let program = match (self.programs.iter().position(|(digest, _)| *digest == job.program), bitcode) {
             (Some(index), _) => self.programs.remove(index).1,
-            (None, Some(bitcode)) => prepare(Module::parse_bitcode(&Context::new(), bitcode)?)?.0,
+            (None, Some(bitcode)) => {
+                let prepared = Module::parse_bitcode(&Context::new(), bitcode).and_then(|all| prepare(all, job.check));
+                prepared.map_err(|reason| error_line(&reason))?.0
+            }
             (None, None) => return Ok(Reply::NeedBitcode),
         };
         let program = self.keep(job.program, program);
-        let kernel = program.kernels.get(job.kernel as usize).ok_or("the program has no such kernel")?;
-        let code = variant::generate(&program.module, kernel, job);
-        code.map(Reply::Generated).map_err(|reason| format!("kernel '{}': {reason}", kernel.name))
+        let kernel = program.kernels.get(job.kernel as usize).ok_or_else(|| error_line("there is no such kernel"))?;
+        work(&program.module, kernel).map_err(|reason| error_line(&format!("kernel '{}': {reason}", kernel.name)))
     }
 
     fn keep(&mut self, digest: Digest, program: Prepared) -> &Prepared {

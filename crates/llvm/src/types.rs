@@ -94,6 +94,12 @@ impl DataLayout {
         unsafe { LLVMABISizeOfType(self.0, ty.0) }
     }
 
+    /// The bytes that a store writes.
+    pub fn stored_size(self, ty: Type) -> u64 {
+        // SAFETY: the layout and the type are live.
+        unsafe { LLVMStoreSizeOfType(self.0, ty.0) }
+    }
+
     pub fn alignment(self, ty: Type) -> u64 {
         // SAFETY: the layout and the type are live.
         unsafe { LLVMABIAlignmentOfType(self.0, ty.0) }.into()

@@ -65,6 +65,13 @@ pub(crate) fn store(key: &Key, value: &impl Serialize) {
     }
 }
 
+/// Puts a program's source where a debugger can list it.
+pub(crate) fn keep_source(text: &[u8]) -> Option<PathBuf> {
+    let (cache, key) = (Cache::of_user()?, Key(blake3::hash(text).into()));
+    let path = cache.directory.join(key.name()).with_extension("cl");
+    cache.write(&key, &path, text).ok().and(path.exists().then_some(path))
+}
+
 impl Cache<'_> {
     /// `None` if it is turned off or the user has no home.
     pub fn of_user() -> Option<Self> {
@@ -82,19 +89,25 @@ impl Cache<'_> {
     }
 
     pub fn store(&self, key: &Key, value: &impl Serialize) -> io::Result<()> {
-        let contents = key.seal(value);
+        self.write(key, &self.directory.join(key.name()), &key.seal(value))
+    }
+
+    /// Fails too if the directory exists and is not the user's alone.
+    pub fn make_directory(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(self.directory)?;
+        let shared = || io::Error::other(format!("other users can write to {}", self.directory.display()));
+        is_private(&fs::metadata(self.directory)?).then_some(()).ok_or_else(shared)
+    }
+
+    fn write(&self, key: &Key, path: &Path, contents: &[u8]) -> io::Result<()> {
         if contents.len() as u64 > self.largest_entry().min(file_size_limit()) {
             return Ok(());
         }
-        DirBuilder::new().recursive(true).mode(0o700).create(self.directory)?;
-        if !is_private(&fs::metadata(self.directory)?) {
-            return Err(io::Error::other(format!("other users can write to {}", self.directory.display())));
-        }
-        let path = self.directory.join(key.name());
+        self.make_directory()?;
         // SAFETY: it has no precondition.
         let draft = path.with_extension(unsafe { libc::gettid() }.to_string());
         let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
-        if let Err(error) = file.write_all(&contents).and_then(|()| fs::rename(&draft, path)) {
+        if let Err(error) = file.write_all(contents).and_then(|()| fs::rename(&draft, path)) {
             return fs::remove_file(draft).and(Err(error));
         }
         // The key serves as a random number, so that processes need no shared count of what they have written.

@@ -38,8 +38,8 @@ impl Generator {
     }
 
     fn job(&self, variant: &Variant) -> Generate {
-        let (isa, width) = (SETTINGS.isa, SETTINGS.width);
-        Generate { program: self.program, kernel: self.kernel, variant: variant.clone(), isa, width }
+        let (isa, width, check) = (SETTINGS.isa, SETTINGS.width, SETTINGS.check_file.is_some());
+        Generate { program: self.program, kernel: self.kernel, variant: variant.clone(), isa, width, check }
     }
 
     fn load(&self, code: Code, variant: &Variant, key: &Key) -> Result<Arc<Loaded>, Error> {

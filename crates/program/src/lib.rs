@@ -8,7 +8,10 @@
 mod background;
 mod binary;
 pub mod cache;
+pub mod check;
 mod compiler;
+mod explain;
+mod fork_gate;
 mod generator;
 mod il;
 mod kernel;
@@ -22,6 +25,7 @@ mod tuning;
 
 pub use binary::Binary;
 pub use compiler::path as compiler_path;
+pub use explain::Explainer;
 pub use il::Il;
 pub use kernel::{Kernel, Selection};
 pub use pool::unload_compiler;
@@ -48,5 +52,7 @@ impl std::error::Error for Error {}
 
 /// The text of `CL_DRIVER_VERSION`. It changes whenever generated code can.
 pub fn driver_version() -> &'static str {
-    concat!(env!("CARGO_PKG_VERSION"), "+", env!("WEFT_COMPILER_HASH"))
+    const CHECKED: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("WEFT_COMPILER_HASH"), ".check");
+    // A binary that a client has cached has no source lines for the checker to name.
+    if settings::SETTINGS.check_file.is_some() { CHECKED } else { CHECKED.trim_end_matches(".check") }
 }

@@ -1,5 +1,6 @@
 //! Maps a variant's shared object into this process.
 
+use crate::fork_gate::between_forks;
 use crate::settings::SETTINGS;
 use std::ffi::{CStr, CString, c_void};
 use std::fs::{self, File};
@@ -74,8 +75,9 @@ impl Library {
     }
 
     fn open(path: &Path) -> io::Result<Self> {
+        let path = CString::new(path.as_os_str().as_bytes())?;
         // SAFETY: the path is NUL-terminated, and variants have no initialisers.
-        let handle = unsafe { libc::dlopen(CString::new(path.as_os_str().as_bytes())?.as_ptr(), libc::RTLD_NOW) };
+        let handle = between_forks(|| unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW) });
         if handle.is_null() { Err(last_error()) } else { Ok(Self(handle)) }
     }
 }
@@ -83,7 +85,7 @@ impl Library {
 impl Drop for Library {
     fn drop(&mut self) {
         // SAFETY: every launch that ran this code held a reference until it finished.
-        unsafe { libc::dlclose(self.0) };
+        between_forks(|| unsafe { libc::dlclose(self.0) });
     }
 }
 

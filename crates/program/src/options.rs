@@ -30,7 +30,6 @@ const FLAGS: &[(&str, bool, &[&str])] = &[
     ("-cl-kernel-arg-info", true, &[]),
     ("-w", true, &["-w"]),
     ("-Werror", true, &["-Werror"]),
-    ("-g", true, &["-debug-info-kind=limited", "-dwarf-version=4"]),
     ("-O0", false, &[]),
     ("-O1", false, &[]),
     ("-O2", false, &[]),
@@ -61,6 +60,12 @@ pub fn parse(text: &[u8], step: Step) -> Result<Options, Error> {
         let compiling = step == Step::Compile;
         if let Some((.., passed)) = FLAGS.iter().find(|&&(flag, links, _)| flag == name && (links || compiling)) {
             options.clang.extend(passed.iter().map(|&argument| argument.into()));
+        } else if name == "-g" {
+            options.debug = true;
+        } else if compiling && name == "-s" {
+            let path = words.next().filter(|path| !path.is_empty()).ok_or_else(|| invalid("'-s' needs a value"))?;
+            // clang must not take it for an option.
+            options.source_name = Some([if path[0] == b'-' { &b"./"[..] } else { b"" }, &path].concat());
         } else if !compiling && name == "-create-library" {
             options.create_library = true;
         } else if !compiling && name == "-enable-link-options" {
@@ -96,6 +101,12 @@ fn names_a_warning(option: &str) -> bool {
         let name = name.trim_start_matches("no-").trim_start_matches("error=");
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-+#".contains(&byte))
     })
+}
+
+/// The text that [`parse`] takes as these words. None may end with a backslash.
+pub fn join<'a>(words: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    let escape = |word: &[u8]| word.split(|&byte| byte == b'"').collect::<Vec<_>>().join(&b"\\\""[..]);
+    words.into_iter().flat_map(|word| [&b"\""[..], &escape(word), b"\" "].concat()).collect()
 }
 
 /// Splits at white space. Double quotes group, and a backslash escapes a quote or a space. Single quotes group only at
@@ -139,6 +150,12 @@ mod tests {
         assert_eq!(passed(r#"-I "a b" -I'c d' -Ie\ f"#), ["-I", "a b", "-I", "c d", "-I", "e f"]);
         assert_eq!(passed("-D M(x)=#x\r\n\t-DC='a'"), ["-D", "M(x)=#x", "-D", "C='a'"]);
         assert_eq!(passed(r#"-DS=\"a\n\" -DT="unsigned int""#), ["-D", r#"S="a\n""#, "-D", "T=unsigned int"]);
+    }
+
+    #[test]
+    fn joined_words_split_again() {
+        let words = [r#"-DS="a\"b\n""#, "it's here", ""].map(str::as_bytes);
+        assert_eq!(split(&join(words)).unwrap(), words);
     }
 
     #[test]

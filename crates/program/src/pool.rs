@@ -4,7 +4,7 @@ use crate::compiler::{self, Compiler, Lost};
 use crate::process_local::{ProcessLocal, lock};
 use crate::{Error, background};
 use std::sync::{Condvar, Mutex, PoisonError};
-use weft_abi::protocol::{Build, Built, Code, Digest, Generate, Reply, Request};
+use weft_abi::protocol::{Build, Built, Code, Digest, Explanation, Generate, Listing, Reply, Request};
 
 static POOL: ProcessLocal<Pool> = ProcessLocal::new();
 
@@ -38,6 +38,13 @@ pub(crate) fn generate(job: &Generate, bitcode: &[u8]) -> Result<Code, Error> {
         }
     })?;
     if let Reply::Generated(code) = reply { Ok(code) } else { Err(out_of_turn()) }
+}
+
+pub(crate) fn explain(job: Generate, bitcode: &[u8], listing: Option<Listing>) -> Result<Explanation, Error> {
+    let program = Some(job.program);
+    let request = Request::Explain { job, bitcode: bitcode.to_vec().into(), listing };
+    let (reply, _) = converse(program, |compiler| compiler.ask(&request))?;
+    if let Reply::Explained(explanation) = reply { Ok(explanation) } else { Err(out_of_turn()) }
 }
 
 /// Ends the compiler processes that are idle. The next build starts another.

@@ -3,6 +3,7 @@
 use crate::cache::{self, Key};
 use crate::generator::Generator;
 use crate::options::{self, Step};
+use crate::settings::SETTINGS;
 use crate::{Binary, Error, Il, Kernel, pool};
 use std::sync::Arc;
 use weft_abi::dependency::Dependency;
@@ -61,7 +62,7 @@ pub fn link(inputs: &[&Binary], options: &[u8]) -> Result<Arc<Program>, Error> {
 }
 
 fn translate(input: Input, headers: &[Header], options: &[u8], goal: BinaryType) -> Result<Arc<Program>, Error> {
-    let options = options::parse(options, Step::Compile)?;
+    let mut options = options::parse(options, Step::Compile)?;
     let input = match input {
         Input::Binary(binary) => return link_as(&[binary], goal),
         Input::Il(il) => il.input(),
@@ -70,20 +71,25 @@ fn translate(input: Input, headers: &[Header], options: &[u8], goal: BinaryType)
                 let limit = MAX_SOURCE_BYTES >> 20;
                 return Err(Error::Failed(format!("error: the source is over the limit of {limit} MiB\n")));
             }
+            if options.debug && options.source_name.is_none() {
+                options.source_name = cache::keep_source(text).map(|path| path.into_os_string().into_encoded_bytes());
+            }
             protocol::Input::Source { text: text.to_vec().into(), headers: headers.to_vec() }
         }
     };
-    obtain(Build { input, options, goal })
+    obtain(input, options, goal)
 }
 
 /// Options have done all their work by the time there is bitcode.
 fn link_as(inputs: &[&Binary], goal: BinaryType) -> Result<Arc<Program>, Error> {
     let input = protocol::Input::Bitcode(inputs.iter().map(|binary| binary.bitcode().to_vec().into()).collect());
-    obtain(Build { input, options: Options::default(), goal })
+    obtain(input, Options::default(), goal)
 }
 
-fn obtain(build: Build) -> Result<Arc<Program>, Error> {
-    let (key, goal) = (Key::new("build", &build), build.goal);
+fn obtain(input: protocol::Input, options: Options, goal: BinaryType) -> Result<Arc<Program>, Error> {
+    let check = SETTINGS.check_file.is_some();
+    let build = Build { input, options: Options { lines: check, ..options }, goal, check };
+    let key = Key::new("build", &build);
     let current = |(built, _): &(Built, Digest)| built.dependencies.iter().flatten().all(Dependency::still_holds);
     let (built, program) = match cache::load(&key).filter(current) {
         Some(entry) => entry,

@@ -12,6 +12,7 @@ pub(crate) struct Settings {
     pub cache_directory: Option<PathBuf>,
     pub cache_bytes: u64,
     pub dump_directory: Option<PathBuf>,
+    pub check_file: Option<PathBuf>,
     pub log: bool,
 }
 
@@ -26,6 +27,7 @@ pub(crate) enum Tuning {
 pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let log = env::var_os("WEFT_LOG").is_some_and(|value| !value.is_empty() && value != "0");
     let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let path = |name| env::var_os(name).and_then(|path| std::path::absolute(path).ok());
     let cache_home = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
     let cap = read("WEFT_ISA", log, |text| match text {
         "sse2" => Some(Isa::Sse2),
@@ -44,7 +46,8 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         tuning: tuning.unwrap_or(Tuning::WhenHot),
         cache_directory: cache_home.map(|home| home.join("weftcl")),
         cache_bytes: cache_mib.map_or(DEFAULT_CACHE_MIB, u64::from) << 20,
-        dump_directory: env::var_os("WEFT_DUMP_DIR").and_then(|path| std::path::absolute(path).ok()),
+        dump_directory: path("WEFT_DUMP_DIR"),
+        check_file: path("WEFT_CHECK"),
         log,
     }
 });

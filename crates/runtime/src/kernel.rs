@@ -244,6 +244,7 @@ impl Kernel {
                 local_argument_bytes += bytes.next_multiple_of(ARENA_ALIGNMENT as u64);
             }
         }
+        self.write_extents(&mut block);
         let header = LaunchHeader {
             global_size: range.global,
             global_offset: range.offset,
@@ -257,6 +258,23 @@ impl Kernel {
         };
         let footprint = self.bindings().map(|(_, binding)| binding.bytes.len() as u64).sum();
         Ok(Launch::new(self.code.clone(), header, block, self.memory_facts(), footprint))
+    }
+
+    /// Tells a checked kernel how far each argument's memory reaches.
+    fn write_extents(&self, block: &mut Block) {
+        let info = self.code.info();
+        let Some(start) = info.extents_offset else { return };
+        for (index, (argument, declared)) in self.arguments.iter().zip(&info.arguments).enumerate() {
+            let extent = match argument {
+                Argument::Local(bytes) => [0, *bytes],
+                Argument::Memory(Binding { owner: None, .. }) => weft_abi::check::UNBOUNDED,
+                Argument::Memory(Binding { bytes, .. }) => {
+                    [block[declared.offset as usize / 8].wrapping_sub(bytes.start as u64), bytes.len() as u64]
+                }
+                Argument::Plain | Argument::Unset => [0, 0],
+            };
+            block[start as usize / 8 + 2 * index..][..2].copy_from_slice(&extent);
+        }
     }
 
     fn memory_facts(&self) -> SmallVec<[MemoryFacts; 16]> {

@@ -262,6 +262,10 @@ pub unsafe extern "C" fn host_call(context: *mut c_void, service: u32, data: *mu
     let serve = || unsafe {
         match Service::from_number(service)? {
             Service::Printf => Some(printf::print(data)),
+            Service::Report => {
+                weft_program::check::report(&*data.cast());
+                Some(0)
+            }
             service => context.cast::<Member>().as_ref()?.serve(service, data).map(|answer| answer as i64),
         }
     };

@@ -45,11 +45,16 @@ pub struct Hardware {
 }
 
 impl Hardware {
-    pub fn of(device: &Device) -> Result<Self> {
+    pub fn of(device: &Device, is_weft: bool) -> Result<Self> {
         let (units, extensions) = (device.max_compute_units()?, device.extensions()?);
         let tells = |vendor| extensions.contains(&format!("cl_{vendor}_device_attribute_query"));
         Ok(if device.dev_type()? & CL_DEVICE_TYPE_CPU != 0 {
-            Self::cpu(units, device.native_vector_width_float()?)
+            // Weft puts work-items in the lanes, so it asks programs for scalars and for groups that fill a vector.
+            let lanes = match is_weft {
+                true => device.preferred_work_group_size_multiple()? as u32,
+                false => device.native_vector_width_float()?,
+            };
+            Self::cpu(units, lanes)
         } else if tells("nv") {
             let capability = (device.compute_capability_major_nv()?, device.compute_capability_minor_nv()?);
             Self::nvidia(units, capability, device.wrap_size_nv()?)

@@ -90,7 +90,7 @@ impl Report {
             platform: platform.name()?,
             name,
             compute_units: device.max_compute_units()?,
-            hardware: Hardware::of(device)?,
+            hardware: Hardware::of(device, platform.name()? == "Weft")?,
             partitions: schemes.chain(domains).map(|&words| words.to_owned()).collect(),
             max_work_group_size: device.max_work_group_size()?,
             measured: measured.flatten(),

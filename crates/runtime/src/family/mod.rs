@@ -146,7 +146,7 @@ impl Member<'_> {
         let Request { subject, detail } = unsafe { record.cast::<Request>().read() };
         let on_graph = |change: &dyn Fn(&mut Graph<Child>) -> Option<()>| family.change(change).map(|()| 0);
         match service {
-            Service::Printf => None,
+            Service::Printf | Service::Report => None,
             // SAFETY: the caller's promise.
             Service::Enqueue => unsafe { self.enqueue(&mut *record.cast()) },
             Service::DefaultQueue => Some(family.default_queue),

@@ -89,7 +89,8 @@ fn connect() -> Context {
 fn run(context: &Context, launch: &Launch) -> Result<(), String> {
     let program = context.try_build(&launch.source, Launch::OPTIONS);
     let kernel = program.map_err(|failure| format!("build failure: {}", failure.log))?.kernel("k");
-    let fences: Vec<_> = launch.buffers.iter().map(|bytes| Fenced::new(bytes, launch.global[0] % 3 == 0)).collect();
+    let fences: Vec<_> =
+        launch.buffers.iter().map(|bytes| Fenced::new(bytes, launch.global[0].is_multiple_of(3))).collect();
     let buffers: Vec<_> = fences.iter().map(|fenced| fenced.buffer(context)).collect();
     for (index, argument) in launch.arguments.iter().enumerate() {
         check(match argument {

@@ -1,7 +1,10 @@
 //! Serves the library's requests on standard input, which is a socket, until that closes or stays idle.
 
 mod blocks;
+mod builder;
 mod call_graph;
+mod check;
+mod debug;
 mod failure;
 mod files;
 mod globals;
@@ -28,7 +31,7 @@ use weft_abi::protocol::{self, Reply, Request};
 const IDLE_LIFE: Duration = Duration::from_secs(20);
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     let version = env!("CARGO_PKG_VERSION");
     if !env::args_os().skip(1).eq(["--serve", version]) {
         eprintln!("weftcl-compiler {version} is started by libweftcl.so of the same version. Try `weftcl compile`.");
