@@ -53,7 +53,7 @@ fn options(domain: Option<Domain>, strategy: Strategy) -> Options {
         prefers_gathers: true,
         permutes_bytes: true,
     };
-    Options { target, width: 16, domain, tile_extent: [1024; 2], strategy, stream: false, prefetch: false }
+    Options { target, width: 16, domain, tile_extent: [1024; 2], strategy, stream: false, uncached_bytes: 0 }
 }
 
 fn split(body: &str, domain: Option<Domain>) -> Function {

@@ -179,7 +179,7 @@ pub fn vectorise(
         tile_extent: extent,
         strategy,
         stream: footprint_log2 >= STREAMING_FOOTPRINT_LOG2,
-        prefetch: footprint_log2 >= PREFETCHING_FOOTPRINT_LOG2,
+        uncached_bytes: u64::from(footprint_log2 >= PREFETCHING_FOOTPRINT_LOG2) << footprint_log2,
     };
     weft_spmd::split(&mut lifted.function, &spmd).map_err(Error::PrivateMemory)?;
     let listing = (options.emit == Some(Emit::Spmd)).then(|| lifted.function.to_string());

@@ -37,8 +37,8 @@ pub struct Options {
     pub strategy: Strategy,
     /// Write-only buffers are too large to be worth caching.
     pub stream: bool,
-    /// The buffers outgrow the second-level cache.
-    pub prefetch: bool,
+    /// The bytes in all buffers, roughly, if they outgrow the second-level cache. Otherwise 0.
+    pub uncached_bytes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -19,6 +19,14 @@ impl Target {
         self.vector_bytes / 4
     }
 
+    pub(crate) fn has_mask_registers(self) -> bool {
+        self.scatters
+    }
+
+    pub(crate) fn masks_loads(self, size: i64) -> bool {
+        self.has_mask_registers() || self.gathers && size >= 4
+    }
+
     /// Whether a vector of `lanes` elements of `size` bytes can be rearranged by a vector of indices, in one step.
     pub(crate) fn permutes(self, size: i64, lanes: u32) -> bool {
         Self::permute_intrinsic(size, lanes).is_some()

@@ -24,7 +24,8 @@ pub fn advancing_accesses(defs: &Definitions, block: &Block) -> Vec<(Value, i64)
 }
 
 /// The accesses to buffers that leap further on each trip than a core's own prefetcher follows, with their leaps.
-pub fn leaping_accesses(Function { defs, body }: &Function) -> FxHashMap<Value, i64> {
+/// A loop that soon leaps out of `reach` is left out: prefetching from unmapped pages is slow.
+pub fn leaping_accesses(Function { defs, body }: &Function, reach: u64) -> FxHashMap<Value, i64> {
     const LEAP_BYTES: u64 = 4096;
     let mut leaps = FxHashMap::default();
     body.body.walk(&mut |region| {
@@ -33,7 +34,7 @@ pub fn leaping_accesses(Function { defs, body }: &Function) -> FxHashMap<Value, 
         }
     });
     leaps.retain(|&access, step| {
-        (LEAP_BYTES..1 << 27).contains(&step.unsigned_abs())
+        (LEAP_BYTES..reach.min(1 << 30) / 32).contains(&step.unsigned_abs())
             && defs[access].op.access().is_some_and(|access| !access.owned)
     });
     leaps

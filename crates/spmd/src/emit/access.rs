@@ -1,4 +1,4 @@
-//! Where the lanes of one part of an access go, and the single memory instructions that accesses are made of.
+//! Where the lanes of one part of an access go.
 
 use super::Widener;
 use super::arena::Arena;
@@ -123,37 +123,6 @@ impl Writer {
             None => self.cast("inttoptr", place, Ty::POINTER.with_lanes(place.ty.lanes)),
         }
     }
-
-    pub fn load(&mut self, ty: Ty, pointer: &Reg, tag: &str) -> Reg {
-        self.effect(ty, format_args!("load {ty}, {pointer}, align 1{tag}"))
-    }
-
-    pub fn store(&mut self, value: &Reg, pointer: &Reg, tag: &str) {
-        self.line(format_args!("store {value}, {pointer}, align 1{tag}"));
-    }
-
-    /// Loads neighbouring elements, or gathers if `pointer` is a vector.
-    pub fn masked_load(&mut self, ty: Ty, pointer: &Reg, mask: &Mask, tag: &str) -> Reg {
-        let name = if pointer.ty.lanes == 1 { "load" } else { "gather" };
-        if mask.is_full() && name == "load" {
-            return self.load(ty, pointer, tag);
-        }
-        let (mask, zero, align) = (mask.reg(), ty.constant(0), ty.element().bytes());
-        let pointer = format!("{} align {align} {}", pointer.ty, pointer.name);
-        let loaded = self.effect(ty, format_args!("call {ty} @llvm.masked.{name}({pointer}, {mask}, {zero}){tag}"));
-        // LLVM 22 folds a `select` into the masked load that feeds it, and in doing so moves the load past stores.
-        self.freeze(&loaded)
-    }
-
-    /// Stores neighbouring elements, or scatters if `pointer` is a vector.
-    pub fn masked_store(&mut self, value: &Reg, pointer: &Reg, mask: &Mask, tag: &str) {
-        let name = if pointer.ty.lanes == 1 { "store" } else { "scatter" };
-        if mask.is_full() && name == "store" {
-            return self.store(value, pointer, tag);
-        }
-        let pointer = format!("{} align {} {}", pointer.ty, value.ty.element().bytes(), pointer.name);
-        self.line(format_args!("call void @llvm.masked.{name}({value}, {pointer}, {}){tag}", mask.reg()));
-    }
 }
 
 impl<'e> Widener<'_, 'e> {
@@ -176,7 +145,7 @@ impl<'e> Widener<'_, 'e> {
 
     /// Asks for the lines that a contiguous access will touch a few trips from now.
     pub(super) fn prefetch(&mut self, request: &Request) {
-        let Some(&leap) = self.emitter.leaps.get(&request.value) else { return };
+        let Some(&leap) = self.emitter.scheduler.leaps.get(&request.value) else { return };
         let is_store = matches!(self.defs[request.value].op, Op::Store(_));
         let is_streamed = self.access(request.value).root.is_some_and(|root| self.emitter.streamed.contains(&root));
         let Layout::Pattern(_, lanes) = &request.layout else { return };

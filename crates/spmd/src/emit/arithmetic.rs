@@ -37,7 +37,7 @@ impl Emitter<'_> {
 
     /// Always the instruction for a whole register, so that every width gives the same bits.
     fn estimate(&mut self, estimate: Estimate, x: &Reg) -> Reg {
-        let target = self.scheduler.options.target;
+        let target = self.writer.target;
         let (native, lanes) = (target.lanes() as usize, x.ty.lanes as usize);
         let pieces = (0..lanes).step_by(native).map(|first| {
             let piece = self.writer.rearrange(x, native as u32, |lane| Some((first + lane).min(lanes - 1)));

@@ -168,9 +168,8 @@ impl<'e> Widener<'_, 'e> {
             }
             params.push(variables);
         }
-        let none = self.vector_type(Type::I1).constant(0);
-        let arrived =
-            counts_arrivals.then(|| self.masks.iter().map(|_| self.emitter.writer.variable_of(&none)).collect());
+        let arrived = counts_arrivals
+            .then(|| self.masks.iter().map(|mask| Mask::variable(mask.width(), &mut self.emitter.writer)).collect());
         Frame {
             block: Some(block),
             masked: self.shapes.is_masked(block.label),
@@ -189,7 +188,7 @@ impl<'e> Widener<'_, 'e> {
     /// Makes the lanes that have arrived the active ones.
     fn read_masks(&mut self, arrived: &[Variable]) {
         for (mask, variable) in self.masks.iter_mut().zip(arrived).filter(|(mask, _)| !mask.is_empty()) {
-            *mask = Mask::Dynamic(self.emitter.writer.get(variable));
+            *mask = Mask::restore(variable, &mut self.emitter.writer);
         }
     }
 
@@ -219,8 +218,7 @@ impl<'e> Widener<'_, 'e> {
         let header = self.writer().enter();
         if let Some(arrived) = &arrived {
             self.read_masks(arrived);
-            let none = self.vector_type(Type::I1).constant(0);
-            arrived.iter().for_each(|variable| self.emitter.writer.set(variable, &none));
+            arrived.iter().for_each(|variable| self.emitter.writer.set(variable, &variable.ty.constant(0)));
         } else {
             frame.end = header;
         }
@@ -263,8 +261,7 @@ impl<'e> Widener<'_, 'e> {
         }
         for (variable, mask) in frame.arrived.iter().flatten().zip(&self.masks) {
             let writer = &mut self.emitter.writer;
-            let all = Mask::Dynamic(writer.get(variable)).or(mask, writer);
-            writer.set(variable, &all.reg());
+            Mask::restore(variable, writer).or(mask, writer).save(variable, writer);
         }
     }
 

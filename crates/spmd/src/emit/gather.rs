@@ -13,7 +13,7 @@ const MOST_TABLE_VECTORS: u64 = 16;
 
 impl Widener<'_, '_> {
     pub(super) fn gather(&mut self, request: &Request) -> Reg {
-        let (value, target) = (request.value, self.emitter.scheduler.options.target);
+        let (value, target) = (request.value, self.emitter.writer.target);
         let (ty, tag, size) = (self.held_type(value), self.tag(value), self.defs[value].ty.bytes());
         let is_plain = request.mask.is_known() && matches!(request.layout, Layout::Pattern(..));
         let by_hardware = target.gathers && (target.prefers_gathers || !is_plain);
@@ -75,7 +75,7 @@ impl Widener<'_, '_> {
     /// How many registers hold all that a load can reach, if few do. It is even, and a power of two.
     fn table_vectors(&self, request: &Request) -> Option<usize> {
         let (Instruction { ty, operands, .. }, access) = (&self.defs[request.value], self.access(request.value));
-        let target = self.emitter.scheduler.options.target;
+        let target = self.emitter.writer.target;
         let bytes = upper_bound(self.defs, operands[1])? + ty.bytes() as u64;
         let vectors = bytes.div_ceil(target.vector_bytes.into()).next_power_of_two().max(2);
         let is_plain = access.aligned && i64::from(access.constant) == request.constant;

@@ -89,12 +89,12 @@ impl Widener<'_, '_> {
 
     /// The most elements of a window.
     pub(super) fn window_length(&self, size: i64) -> usize {
-        (self.emitter.scheduler.options.target.vector_bytes / size as u32).max(self.gang.width) as usize
+        (self.emitter.writer.target.vector_bytes / size as u32).max(self.gang.width) as usize
     }
 
     /// The most fields of a record.
     pub(super) fn record_length(&self, size: i64) -> usize {
-        (self.emitter.scheduler.options.target.vector_bytes / size as u32).min(self.gang.width) as usize
+        (self.emitter.writer.target.vector_bytes / size as u32).min(self.gang.width) as usize
     }
 
     fn load_cluster(&mut self, cluster: &Cluster, loaded: &mut Loaded) {

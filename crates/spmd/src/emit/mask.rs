@@ -1,6 +1,6 @@
 //! Which lanes of one vector are active.
 
-use super::writer::{Reg, Ty, Writer};
+use super::writer::{Reg, Ty, Variable, Writer};
 use crate::ir::Type;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +81,26 @@ impl Mask {
     /// The lanes that are active in any of `masks`.
     pub fn union<'a>(masks: impl IntoIterator<Item = &'a Self>, writer: &mut Writer) -> Self {
         masks.into_iter().cloned().reduce(|all, one| all.or(&one, writer)).expect("a gang has a part")
+    }
+
+    /// A variable for a mask. Without mask registers it has a word for each lane, or LLVM would pack and unpack it.
+    pub fn variable(width: u32, writer: &mut Writer) -> Variable {
+        let is_wide = !writer.target.has_mask_registers() && (2..=writer.target.lanes()).contains(&width);
+        writer.variable_of(&Ty::new(if is_wide { Type::I32 } else { Type::I1 }, width).constant(0))
+    }
+
+    pub fn save(&self, variable: &Variable, writer: &mut Writer) {
+        let lanes = writer.cast("sext", &self.reg(), variable.ty);
+        writer.set(variable, &lanes);
+    }
+
+    pub fn restore(variable: &Variable, writer: &mut Writer) -> Self {
+        let lanes = writer.get(variable);
+        Self::Dynamic(if lanes.ty.element() == Type::I1 {
+            lanes
+        } else {
+            writer.compare("slt", &lanes, &lanes.ty.constant(0))
+        })
     }
 
     /// One bit for each lane, in an `I64`.

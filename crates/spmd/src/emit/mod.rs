@@ -18,6 +18,7 @@ mod guards;
 mod items;
 mod load;
 mod mask;
+mod memory;
 mod permute;
 mod store;
 mod values;
@@ -42,8 +43,7 @@ struct Emitter<'a> {
     arena: Arena,
     /// The roots that may be written past the cache.
     streamed: Vec<RootId>,
-    /// The accesses to prefetch for, with the bytes that each advances by.
-    leaps: FxHashMap<Value, i64>,
+
     granule: [u32; 2],
     remarks: Vec<Remark>,
     traits: Traits,
@@ -106,18 +106,15 @@ impl Emitter<'_> {
 
 pub fn emit<'a>(function: &'a Function, scheduler: &'a Scheduler<'a>) -> Output {
     let Function { defs, body } = function;
-    let mut writer = Writer::default();
+    let mut writer = Writer::new(scheduler.options.target);
     let arena = Arena::lay_out(defs, &mut writer);
     let streamed = if scheduler.options.stream { store::write_only_roots(function) } else { Vec::new() };
-    let leaps =
-        if scheduler.options.prefetch { crate::trips::leaping_accesses(function) } else { FxHashMap::default() };
     let mut emitter = Emitter {
         writer,
         defs,
         scheduler,
         arena,
         streamed,
-        leaps,
         granule: [1, 1],
         remarks: Vec::new(),
         traits: Traits::default(),

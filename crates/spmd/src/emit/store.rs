@@ -189,7 +189,7 @@ impl Widener<'_, '_> {
     }
 
     fn scatter(&mut self, request: &Request, data: &Reg) {
-        let (value, target) = (request.value, self.emitter.scheduler.options.target);
+        let (value, target) = (request.value, self.emitter.writer.target);
         let (tag, size) = (self.tag(value), data.ty.element().bytes());
         let scatter = |writer: &mut Writer| {
             if target.scatters && size >= 4 && (target.prefers_gathers || !request.mask.is_known()) {

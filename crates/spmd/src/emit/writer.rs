@@ -1,5 +1,6 @@
 //! Writes the text of one LLVM function, reusing pure results that are still in scope.
 
+use crate::Target;
 use crate::ir::Type;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -121,14 +122,14 @@ pub fn i32_constant(value: impl Into<i64>) -> Reg {
 #[derive(Clone)]
 pub struct Variable {
     pub address: Reg,
-    ty: Ty,
+    pub ty: Ty,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct BasicBlock(u32);
 
-#[derive(Default)]
 pub struct Writer {
+    pub target: Target,
     /// The entry block, whose values are in scope everywhere.
     pub entry: String,
     pub body: String,
@@ -140,6 +141,11 @@ pub struct Writer {
 }
 
 impl Writer {
+    pub fn new(target: Target) -> Self {
+        let (entry, body, declarations, known, history) = Default::default();
+        Self { target, entry, body, declarations, names: 0, known, history }
+    }
+
     fn fresh(&mut self, ty: Ty) -> Reg {
         self.names += 1;
         ty.named(format!("%v{}", self.names))

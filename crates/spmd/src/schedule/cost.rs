@@ -12,6 +12,8 @@ const ISSUE_WIDTH: f64 = 3.0;
 const WINDOW: f64 = 150.0;
 /// LLVM takes this many times longer to select a shuffle than another instruction.
 const SHUFFLE_WEIGHT: f64 = 3.0;
+/// What starting a run of cache lines far from the last one costs, in instructions.
+const LEAP_COST: f64 = 16.0;
 /// The share of gangs that take a rare arm.
 const RARE_SHARE: f64 = 0.02;
 
@@ -90,7 +92,9 @@ impl Model<'_> {
                     _ if is_pattern => 6.0,
                     _ => 30.0,
                 };
-                (copies * each, 6.0)
+                let runs = (copies / f64::from(gang.columns)).max(1.0);
+                let leaps = each > 1.2 && self.scheduler.leaps.contains_key(&value);
+                (copies * each + if leaps { LEAP_COST * runs } else { 0.0 }, 6.0)
             }
             Op::Atomic(_, access) if !access.owned && lane_step(defs, self.shapes, value) == Some(0) => {
                 (300.0 + 15.0 * copies, 0.0)

@@ -5,6 +5,7 @@ mod cost;
 use crate::Options;
 use crate::ir::*;
 use crate::shape::{Gang, MAX_PARTS, NO_BASE, Setting, Shape, Shapes, stride};
+use rustc_hash::FxHashMap;
 
 /// How hard to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +37,8 @@ pub struct Scheduler<'a> {
     defs: &'a Definitions,
     /// The instructions in all stretches.
     size: usize,
+    /// The accesses to prefetch for, with the bytes that each advances by.
+    pub leaps: FxHashMap<Value, i64>,
 }
 
 /// The bytes from one lane's address to the next, if that is constant.
@@ -95,7 +98,8 @@ pub fn common_bits(Function { defs, body }: &Function, width: u32) -> u32 {
 
 impl<'a> Scheduler<'a> {
     pub fn new(function: &'a Function, options: &'a Options) -> Self {
-        Self { options, defs: &function.defs, size: function.body.body.all_values().len() }
+        let leaps = crate::trips::leaping_accesses(function, options.uncached_bytes);
+        Self { options, leaps, defs: &function.defs, size: function.body.body.all_values().len() }
     }
 
     fn analyse(&self, block: &Block, gang: Gang, speculate: bool) -> Shapes {
