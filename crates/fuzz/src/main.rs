@@ -9,4 +9,6 @@ static CHOSEN: LazyLock<&Parser> = LazyLock::new(|| {
     PARSERS.iter().find(|parser| parser.name == name).expect("PARSER names a parser")
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = (CHOSEN.accepts)(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    (CHOSEN.accepts)(bytes);
+});
