@@ -1,12 +1,13 @@
 BUILD_PACKAGES = g++ llvm-22-dev libclang-22-dev libclang-cpp22-dev liblld-22-dev libpolly-22-dev clang-22 \
 	libhwloc-dev ocl-icd-opencl-dev libzstd-dev zlib1g-dev libxml2-dev
-TEST_PACKAGES = gdb spirv-tools openmpi-bin libopenmpi-dev python3-venv
+TEST_PACKAGES = libmpfr6 gdb spirv-tools openmpi-bin libopenmpi-dev python3-venv
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 OUT = $(TARGET)/release
 PYTHON_TOOLS = $(OUT)/python-tools
+PYTHON_CLIENTS = $(OUT)/python-clients
 
-.PHONY: build demo deb wheel fuzz test lint packages test-packages
+.PHONY: build demo deb wheel fuzz test clients lint packages test-packages
 
 build: packages
 	cargo build --release --locked
@@ -17,6 +18,13 @@ demo: build
 
 test: test-packages build
 	cargo test --release --locked --no-fail-fast
+
+clients: test-packages build
+	python3 -m venv "$(PYTHON_CLIENTS)"
+	"$(PYTHON_CLIENTS)/bin/pip" install --quiet --disable-pip-version-check -c bench/clients/requirements.txt \
+		pyopencl mako opencv-python-headless
+	CHECK_ONLY=1 "$(OUT)/weftcl" run -- "$(PYTHON_CLIENTS)/bin/python" -B bench/clients/with_pyopencl.py
+	CHECK_ONLY=1 "$(OUT)/weftcl" run -- "$(PYTHON_CLIENTS)/bin/python" -B bench/clients/with_opencv.py
 
 lint: test-packages
 	cargo fmt --all --check

@@ -22,7 +22,7 @@ def call(routine: str, result: Any, *arguments: Any) -> Any:
     words: list[Any] = []
     for argument in arguments:
         if isinstance(argument, arrays.Array):
-            words += [ctypes.c_void_p(argument.base_data.int_ptr), ctypes.c_size_t(0)]  # type: ignore[union-attr]
+            words += [ctypes.c_void_p(argument.base_data.int_ptr), ctypes.c_size_t(0)]
         else:
             words.append(ctypes.c_size_t(argument) if isinstance(argument, int) else argument)
     status = library[f"CLBlast{routine}"](*words, ctypes.byref(ctypes.c_void_p(queue.int_ptr)), None)

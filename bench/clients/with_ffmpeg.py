@@ -1,6 +1,7 @@
 """FFmpeg's OpenCL filters on 720p video, against its software filters."""
 
 import subprocess
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def row(name: str, options: str = "", frames: int = 300, software: str = "", out
     on_device = f"hwupload,{name}_opencl{options},hwdownload,format=yuv420p"
     first, frame = timed(lambda: ffmpeg(on_device, 1, "rawvideo"))
     within(luma(frame), luma(ffmpeg(software or name + options, 1, "rawvideo")), 1, outliers)
-    start_up, whole = (timed(lambda count=count: ffmpeg(on_device, count, "null"))[0] for count in (1, frames + 1))  # type: ignore[misc]
+    start_up, whole = (timed(partial(ffmpeg, on_device, count, "null"))[0] for count in (1, frames + 1))
     report(name, first, (whole - start_up) / frames)
 
 

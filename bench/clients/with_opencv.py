@@ -20,10 +20,10 @@ tilt = np.vstack([turn, [1e-4, 2e-5, 1]])
 
 
 def row(name: str, picture: Any, operation: Callable[[Any], Any], tolerance: float = 1, outliers: float = 0) -> None:
-    on_device, expected = cv2.UMat(picture), operation(picture)  # type: ignore[call-overload]
+    on_device, expected = cv2.UMat(picture), operation(picture)
     measure(
         name,
-        lambda: (operation(on_device), cv2.ocl.finish())[0],  # type: ignore[func-returns-value]
+        lambda: (operation(on_device), cv2.ocl.finish())[0],
         lambda result: within(result.get().squeeze(), expected.squeeze(), tolerance, outliers),
     )
 

@@ -41,4 +41,8 @@ row("dot", lambda: arrays.dot(A, B), lambda result: within(result, a.astype(floa
 row("scan", lambda: arrays.cumsum(N), lambda result: within(result, n.cumsum(), 0))
 row("copy_if", selected, lambda result: within(result, n[n > 99], 0))
 row("sort", lambda: sort(KEYS, allocator=pool)[0][0], lambda result: within(result, np.sort(keys), 0))
-row("random", lambda: (generator.fill_normal(B), B)[1], lambda result: within([result.mean(), result.std()], [0, 1], 0.01))
+row(
+    "random",
+    lambda: (generator.fill_normal(B), B)[1],
+    lambda result: within([result.mean(), result.std()], [0, 1], 0.01),
+)
