@@ -60,8 +60,12 @@ impl Semaphore {
 }
 
 /// The semaphores of a wait or a signal, after every check that could refuse the command.
-fn checked<'a>(queue: &Queue, list: List<Handle<Semaphore>>, order: Order) -> Result<Vec<&'a Object<Semaphore>>> {
-    let semaphores = list.objects("sema_objects")?;
+fn checked<'a>(
+    queue: &Object<Queue>,
+    list: List<Handle<Semaphore>>,
+    order: Order,
+) -> Result<Vec<&'a Object<Semaphore>>> {
+    let (queue, semaphores) = (queue.on_host()?, list.objects("sema_objects")?);
     for semaphore in &semaphores {
         queue.context.check_same(&semaphore.context, "a semaphore")?;
         let on_device = queue.device.check_within(&semaphore.devices, "semaphore");

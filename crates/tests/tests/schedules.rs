@@ -44,14 +44,18 @@ fn a_counter_of_the_group_reaches_its_work_items_whole() {
         }";
         let mut out = vec![0; 40];
         run(source, "", (40, 40), &mut [&mut out, &mut Local(160), &mut 640]);
-        assert_eq!(out, Vec::from_iter((0..40).map(|i| (0..640).step_by(16).map(|step| 2 * step + 55 - i).sum::<i32>())));
+        assert_eq!(
+            out,
+            Vec::from_iter((0..40).map(|i| (0..640).step_by(16).map(|step| 2 * step + 55 - i).sum::<i32>()))
+        );
     });
 }
 
 #[test]
 fn a_gang_that_meets_a_huge_angle_starts_again() {
     under_every_schedule(|| {
-        let angles = Vec::from_iter((0..1000).map(|i| if i % 97 == 50 { 1e20 + 1e15 * i as f32 } else { i as f32 / 9.0 }));
+        let angles =
+            Vec::from_iter((0..1000).map(|i| if i % 97 == 50 { 1e20 + 1e15 * i as f32 } else { i as f32 / 9.0 }));
         let mut values = angles.clone();
         run("kernel void k(global float *a) { a += get_global_id(0); *a = sin(*a); }", "", 1000, &mut [&mut values]);
         for (angle, sine) in angles.into_iter().zip(values) {
@@ -93,11 +97,14 @@ fn a_large_grid_stride_copy_is_prefetched_and_streamed() {
 #[test]
 fn lanes_may_lie_along_the_second_dimension() {
     under_every_schedule(|| {
-        let source = "kernel void k(global int *a, int n) { a[get_global_id(0) * n + get_global_id(1)] += get_global_id(0); }";
+        let source =
+            "kernel void k(global int *a, int n) { a[get_global_id(0) * n + get_global_id(1)] += get_global_id(0); }";
         let (before, columns) = (numbers(150 * 1100), 1100);
         let mut after = before.clone();
         run(source, "", [150, columns], &mut [&mut after, &mut (columns as i32)]);
-        assert!(after.iter().zip(before).enumerate().all(|(at, (&after, before))| after == before + (at / columns) as i32));
+        assert!(
+            after.iter().zip(before).enumerate().all(|(at, (&after, before))| after == before + (at / columns) as i32)
+        );
     });
 }
 

@@ -49,6 +49,14 @@ pub fn set_dispatch_data<T>(existing: &Object<T>, data: usize) {
     existing.header.dispatch_data.store(data, Relaxed);
 }
 
+/// The span of all objects so far. A number that is passed as a handle by mistake mostly lies outside, and is not read.
+static LOWEST: AtomicUsize = AtomicUsize::new(usize::MAX);
+static HIGHEST: AtomicUsize = AtomicUsize::new(0);
+
+fn is_in_span(address: usize) -> bool {
+    (LOWEST.load(Relaxed)..=HIGHEST.load(Relaxed)).contains(&address)
+}
+
 #[repr(C)]
 struct Header {
     dispatch: &'static Dispatch,
@@ -69,7 +77,14 @@ pub struct Object<T> {
 impl<T: Kind> Object<T> {
     pub fn new(value: T) -> Arc<Self> {
         let (dispatch_data, tag) = (DISPATCH_DATA.load(Relaxed).into(), (T::TAG as u32).into());
-        Arc::new(Self { header: Header { dispatch: &DISPATCH, dispatch_data, tag, references: 0.into() }, value })
+        let header = Header { dispatch: &DISPATCH, dispatch_data, tag, references: 0.into() };
+        let object = Arc::new(Self { header, value });
+        let address = Arc::as_ptr(&object).addr();
+        if !is_in_span(address) {
+            LOWEST.fetch_min(address, Relaxed);
+            HIGHEST.fetch_max(address, Relaxed);
+        }
+        object
     }
 
     pub fn share(&self) -> Arc<Self> {
@@ -154,8 +169,7 @@ impl<T: Kind> Handle<T> {
     }
 
     fn checked<'a>(self) -> Option<&'a Object<T>> {
-        // The first page is never mapped, so a small integer passed by mistake is caught too.
-        if self.0.addr() < 4096 || !self.0.is_aligned() {
+        if !is_in_span(self.0.addr()) || !self.0.is_aligned() {
             return None;
         }
         let header = self.0.cast::<Header>();

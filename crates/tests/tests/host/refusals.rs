@@ -33,7 +33,9 @@ fn a_handle_of_the_wrong_kind_is_refused_by_every_kind_of_call() {
             assert_eq!(unsafe { call(handle) }, code);
         }
     }
-    assert_eq!(kernel.try_set_arg(0, &(queue.raw() as u64)), CL_INVALID_MEM_OBJECT);
+    for not_a_buffer in [queue.raw() as u64, 1 << 20, 1.5f64.to_bits(), -8i64 as u64] {
+        assert_eq!(kernel.try_set_arg(0, &not_a_buffer), CL_INVALID_MEM_OBJECT);
+    }
 }
 
 #[test]
