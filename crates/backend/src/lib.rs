@@ -23,6 +23,9 @@ use weft_abi::kernel::KernelInfo;
 use weft_abi::variant::{Effort, Isa, Variant, VariantInfo};
 use weft_llvm::{Module, OptLevel};
 
+/// Optimising code generation would take minutes on more LLVM text than this, about 300,000 instructions.
+const HUGE_TEXT_BYTES: usize = 20 << 20;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub isa: Isa,
@@ -92,6 +95,7 @@ pub fn generate(
     raw::set_options(&pipeline::LLVM_OPTIONS);
     let vectorised = vectorise::vectorise(program, kernel, variant, options)?;
     let (polish, level) = match variant.effort {
+        _ if vectorised.llvm.len() > HUGE_TEXT_BYTES => (Polish::Quick, OptLevel::None),
         Effort::Quick => (Polish::Quick, OptLevel::Less),
         Effort::Tuned { .. } if vectorised.width == 1 => (Polish::Scalar, OptLevel::Default),
         Effort::Tuned { .. } => (Polish::Tuned, OptLevel::Default),

@@ -6,8 +6,12 @@ use weft_llvm::{Module, TargetMachine, Value};
 
 /// The unrolling thresholds are for `O2` and `O3`, in instructions after unrolling. Scheduling a second time costs a
 /// sixth of code generation and gains nothing on a core that reorders.
-pub const LLVM_OPTIONS: [&std::ffi::CStr; 5] = [
+pub const LLVM_OPTIONS: [&std::ffi::CStr; 8] = [
     c"-disable-post-ra",
+    // These keep register allocation and scheduling near linear in a huge kernel.
+    c"-huge-size-for-split=20",
+    c"-grow-region-complexity-budget=2000",
+    c"-dag-maps-huge-region=200",
     c"-unroll-threshold-default=900",
     c"-unroll-threshold-aggressive=6000",
     c"-unroll-max-iteration-count-to-analyze=0",

@@ -190,6 +190,24 @@ pub fn unfuse(module: &Module) {
     }
 }
 
+/// Lets `volatile` integer variables live in registers. No one else can see them, and GPU code uses the word only to
+/// steer register allocation. Floats keep it, since there it guards against reassociation.
+pub fn calm_private_integers(function: Value) {
+    for variable in function.instructions().filter(|instruction| instruction.opcode() == Some(LLVMOpcode::LLVMAlloca)) {
+        for access in variable.users() {
+            let moved = match access.opcode() {
+                Some(LLVMOpcode::LLVMLoad) => access,
+                Some(LLVMOpcode::LLVMStore) if access.operand(1) == variable => access.operand(0),
+                _ => continue,
+            };
+            if moved.ty().integer_bits().is_some() {
+                // SAFETY: the instruction is a live load or store.
+                unsafe { LLVMSetVolatile(access.as_raw(), 0) }
+            }
+        }
+    }
+}
+
 /// Gives `module` the triple and data layout of `model`, so that the two link.
 pub fn match_target(module: &Module, model: &Module) {
     // SAFETY: both modules are live, and LLVM copies the strings.

@@ -51,6 +51,7 @@ impl<'a> Inlined<'a> {
             raw::unfuse(&module);
         }
         pipeline::inline(&module, WRAPPER)?;
+        raw::calm_private_integers(module.function(WRAPPER).expect("the wrapper is kept"));
         pipeline::tidy(&module)?;
         Ok(Self { module, parameters, variant, target: machine::target(options.isa) })
     }

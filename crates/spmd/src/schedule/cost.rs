@@ -3,6 +3,7 @@
 use super::{Scheduler, lane_step};
 use crate::ir::*;
 use crate::shape::{Shape, Shapes};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many trips a loop is taken to make.
 const TRIPS: f64 = 16.0;
@@ -14,6 +15,8 @@ const WINDOW: f64 = 150.0;
 const SHUFFLE_WEIGHT: f64 = 3.0;
 /// What starting a run of cache lines far from the last one costs, in instructions.
 const LEAP_COST: f64 = 16.0;
+/// The instructions that one takes when its operands and result are on the stack.
+const SPILL_COST: f64 = 2.0;
 /// The share of gangs that take a rare arm.
 const RARE_SHARE: f64 = 0.02;
 
@@ -25,7 +28,7 @@ pub struct Cost {
 
 impl Scheduler<'_> {
     pub(super) fn cost(&self, block: &Block, shapes: &Shapes) -> Cost {
-        let mut model = Model { scheduler: self, shapes, ready: rustc_hash::FxHashMap::default(), code: 0.0 };
+        let mut model = Model { scheduler: self, shapes, ready: FxHashMap::default(), code: 0.0 };
         let work = model.region(&block.body);
         let cycles = work.cycles(1.0) + 2.0 + shapes.guards.len() as f64 / 2.0;
         Cost { cycles, code: model.code }
@@ -53,7 +56,7 @@ struct Model<'a> {
     scheduler: &'a Scheduler<'a>,
     shapes: &'a Shapes,
     /// The cycle at which each value is ready, from the start of its loop's trip.
-    ready: rustc_hash::FxHashMap<Value, f64>,
+    ready: FxHashMap<Value, f64>,
     code: f64,
 }
 
@@ -113,8 +116,26 @@ impl Model<'_> {
         }
     }
 
+    /// The instructions that go to spilling, when more of a region's own values are live than there are registers.
+    fn spills(&self, region: &Region) -> f64 {
+        let (defs, values) = (self.scheduler.defs, region.values().collect::<Vec<_>>());
+        let free = f64::from(self.scheduler.options.target.vector_registers) - 2.0;
+        let own: FxHashSet<_> = values.iter().copied().collect();
+        let (mut live, mut held, mut spills) = (FxHashSet::default(), 0.0, 0.0);
+        for &value in values.iter().rev() {
+            spills += SPILL_COST * self.registers(value) * (1.0 - free / f64::max(held, free));
+            if live.remove(&value) {
+                held -= self.registers(value);
+            }
+            let operands =
+                defs[value].operands.iter().filter(|&operand| own.contains(operand) && live.insert(*operand));
+            held += operands.map(|&operand| self.registers(operand)).sum::<f64>();
+        }
+        spills
+    }
+
     fn region(&mut self, region: &Region) -> Work {
-        let mut work = Work::default();
+        let mut work = Work { instructions: self.spills(region), ..Work::default() };
         let add = |work: &mut Work, inner: Work, share: f64| {
             work.instructions += share * inner.instructions;
             work.in_loops += share * inner.in_loops;
@@ -196,8 +217,7 @@ impl Model<'_> {
         // What is carried round the loop, or comes from before it, stays in registers or is reloaded.
         let defs = self.scheduler.defs;
         let inside = block.body.all_values();
-        let mut held: rustc_hash::FxHashSet<_> =
-            inside.iter().flat_map(|&value| defs[value].operands.iter().copied()).collect();
+        let mut held: FxHashSet<_> = inside.iter().flat_map(|&value| defs[value].operands.iter().copied()).collect();
         for value in &inside {
             held.remove(value);
         }
