@@ -17,7 +17,7 @@ enum Schedule {
     /// A vector fills one register with the kernel's commonest type, not with 32-bit values.
     OwnWidth,
     MoreVectors,
-    /// One thread runs the launch, so that its atomics do not fight over cache lines.
+    /// Atomics do not fight over cache lines: each thread counts privately, or else one runs the whole launch.
     Alone,
     ScalarAlone,
 }
@@ -38,7 +38,7 @@ pub fn is_scalar(number: u8) -> bool {
 pub struct Candidate {
     pub width: u32,
     pub strategy: Strategy,
-    pub alone: bool,
+    pub avoids_contention: bool,
 }
 
 /// What the schedules of one kernel start from.
@@ -78,7 +78,7 @@ impl Candidates {
         Candidate {
             width,
             strategy: Strategy::Modelled { most_parts, bold: schedule == Schedule::MoreVectors },
-            alone: self.may_run_alone && matches!(schedule, Schedule::Alone | Schedule::ScalarAlone),
+            avoids_contention: self.may_run_alone && matches!(schedule, Schedule::Alone | Schedule::ScalarAlone),
         }
     }
 

@@ -38,17 +38,26 @@ pub fn simplify(module: &Module) -> Result<(), Error> {
     Ok(module.run_passes(&format!("function({passes})"), None)?)
 }
 
-/// Unrolls short loops, so that their strides and bounds become constants, and long ones if that may put a private
+/// Unrolls short loops, so that their strides and bounds become constants, and long ones if that puts a private
 /// array into registers.
-pub fn optimise(module: &Module, function: Value) -> Result<(), Error> {
+pub fn optimise(mut module: Module, name: &str) -> Result<Module, Error> {
     let clean = format!("sroa,{COMBINE},simplifycfg");
     let short = format!("loop-unroll<O2;{FULL_UNROLL};full-unroll-max=16>,{clean}");
     module.run_passes(&format!("function(loop-mssa(loop-rotate,licm),simplifycfg,{COMBINE},{short},{short})"), None)?;
-    if function.instructions().any(|instruction| instruction.opcode() == Some(LLVMOpcode::LLVMAlloca)) {
-        module.run_passes(&format!("function(loop-unroll<O3;{FULL_UNROLL};full-unroll-max=128>,{clean})"), None)?;
+    let arrays = |module: &Module| {
+        let instructions = module.function(name).into_iter().flat_map(Value::instructions);
+        instructions.filter(|instruction| instruction.opcode() == Some(LLVMOpcode::LLVMAlloca)).count()
+    };
+    if arrays(&module) > 0 {
+        let unrolled = module.clone();
+        unrolled.run_passes(&format!("function(loop-unroll<O3;{FULL_UNROLL};full-unroll-max=128>,{clean})"), None)?;
+        if arrays(&unrolled) < arrays(&module) {
+            module = unrolled;
+        }
     }
     let last = format!("gvn<no-pre;no-load-pre>,correlated-propagation,loop-mssa(licm),dse,adce,{COMBINE},simplifycfg");
-    Ok(module.run_passes(&format!("function({last})"), None)?)
+    module.run_passes(&format!("function({last})"), None)?;
+    Ok(module)
 }
 
 /// Unrolls the loops that [`raw::request_unrolling`] marked.

@@ -17,6 +17,7 @@ const STREAMING_FOOTPRINT_LOG2: u8 = 26;
 const PREFETCHING_FOOTPRINT_LOG2: u8 = 22;
 /// When lanes lie along y or z, each thread takes at least this many, so that it walks memory in long runs.
 const LONG_RUN_ITEMS: u32 = 1024;
+const TALLY_SLABS: u32 = 8;
 
 pub struct Vectorised {
     pub llvm: String,
@@ -71,10 +72,8 @@ impl<'a> Inlined<'a> {
         link_text(&module, &geometry::range_primitives(layout, self.variant))?;
         pipeline::inline(&module, WRAPPER)?;
         pipeline::simplify(&module)?;
+        let module = if self.variant.effort == Effort::Quick { module } else { pipeline::optimise(module, WRAPPER)? };
         let function = module.function(WRAPPER).expect("the wrapper is kept");
-        if self.variant.effort != Effort::Quick {
-            pipeline::optimise(&module, function)?;
-        }
         let items =
             if let Layout::Groups { local, .. } = layout { local.into_iter().map(u64::from).product() } else { 1 };
         let mut parameters = self.parameters.clone();
@@ -110,6 +109,16 @@ impl<'a> Inlined<'a> {
         }
         Ok((lifted, module))
     }
+}
+
+/// Each box publishes its tallies, so a range is cut into a few slabs.
+fn coarse_granule(mut granule: [u32; 3], variant: &Variant) -> [u32; 3] {
+    let sizes = [0, 1, 2].map(|dimension| variant.extent(Extent::GlobalSize, dimension).unwrap_or(1 << 20) as u32);
+    let slowest = (0..3).rev().find(|&dimension| sizes[dimension] >= TALLY_SLABS).unwrap_or(0);
+    let slab = sizes[slowest].div_ceil(TALLY_SLABS).next_multiple_of(granule[slowest]);
+    granule = [u32::MAX; 3];
+    granule[slowest] = slab;
+    granule
 }
 
 pub fn vectorise(
@@ -169,8 +178,8 @@ pub fn vectorise(
         private_bytes,
         common_bits: weft_spmd::common_bits(&lifted.function, width),
     });
-    let quick = Candidate { width, strategy: Strategy::Plain, alone: false };
-    let Candidate { width, strategy, alone } =
+    let quick = Candidate { width, strategy: Strategy::Plain, avoids_contention: false };
+    let Candidate { width, strategy, avoids_contention } =
         candidates.as_ref().zip(schedule).map_or(quick, |(candidates, number)| candidates.get(number));
 
     let spmd = weft_spmd::Options {
@@ -182,7 +191,10 @@ pub fn vectorise(
         stream: footprint_log2 >= STREAMING_FOOTPRINT_LOG2,
         uncached_bytes: u64::from(footprint_log2 >= PREFETCHING_FOOTPRINT_LOG2) << footprint_log2,
     };
+    let may_tally = avoids_contention && spmd.domain.is_none();
+    let tallies = if may_tally { passes::tally_privately(&mut lifted.function) } else { Vec::new() };
     weft_spmd::split(&mut lifted.function, &spmd).map_err(Error::PrivateMemory)?;
+    passes::publish_tallies(&mut lifted.function, &tallies);
     let listing = (options.emit == Some(Emit::Spmd)).then(|| lifted.function.to_string());
     let output = weft_spmd::widen(&lifted.function, &spmd);
 
@@ -193,9 +205,14 @@ pub fn vectorise(
             granule[axes[0]] = LONG_RUN_ITEMS.next_multiple_of(output.granule[0]);
         }
     }
+    if !tallies.is_empty() {
+        granule = coarse_granule(granule, variant);
+    } else if avoids_contention {
+        granule = [u32::MAX; 3];
+    }
     let info = VariantInfo {
         unit,
-        granule: if alone { [u32::MAX; 3] } else { granule },
+        granule,
         scratch_bytes: output.scratch_bytes,
         ordered: spins,
         schedules: candidates.map_or(1, |candidates| candidates.worth_timing(output.traits)),

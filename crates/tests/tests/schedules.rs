@@ -109,6 +109,23 @@ fn lanes_may_lie_along_the_second_dimension() {
 }
 
 #[test]
+fn counters_are_right_on_both_sides_of_the_private_tally() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global const int *in, global int *bins) {
+            int value = in[get_global_id(1) * 300 + get_global_id(0)];
+            atomic_inc(bins + value % 9000), atomic_add(bins + 8190, value & 3);
+        }";
+        let (mut values, mut bins, mut right) = (numbers(300 * 77), vec![5; 9000], vec![5; 9000]);
+        run(source, "", [300, 77], &mut [&mut values, &mut bins]);
+        for value in values {
+            right[value as usize % 9000] += 1;
+            right[8190] += value & 3;
+        }
+        assert_eq!(bins, right);
+    });
+}
+
+#[test]
 fn groups_of_one_keep_their_local_memory_apart() {
     under_every_schedule(|| {
         let source = "kernel void k(global int *a, local int *t) {

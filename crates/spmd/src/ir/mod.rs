@@ -236,6 +236,13 @@ impl Definitions {
         }
     }
 
+    /// A statement that runs `then` only where `condition` holds.
+    pub fn only_if(&mut self, condition: Value, then: Vec<Statement>) -> Statement {
+        let label = self.label();
+        let exit = Exit::choose(condition, Region::ending(then, label), Region::jump(label));
+        Statement::Block(Block { label, params: Vec::new(), body: Region { statements: Vec::new(), exit } })
+    }
+
     pub fn swap_axes(&mut self) {
         for instruction in &mut self.instructions {
             if let Op::Item(axis) = &mut instruction.op {

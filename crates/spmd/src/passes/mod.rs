@@ -8,6 +8,7 @@ mod private;
 mod provenance;
 mod spin;
 mod split;
+mod tally;
 
 pub use addresses::narrow_addresses;
 pub use dead_code::remove_dead_code;
@@ -15,6 +16,7 @@ pub use fields::separate_fields;
 pub use private::{dissolve_group, place_private};
 pub use spin::spinning_loops;
 pub use split::split_at_barriers;
+pub use tally::{publish_tallies, tally_privately};
 
 use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,6 +1,6 @@
 //! The parts of the resumable form: loops and barriers that park, and the loop that runs the kernel again.
 
-use super::storage::{Place, for_each_item, only_if};
+use super::storage::{Place, for_each_item};
 use super::{Splitter, Statements};
 use crate::ir::*;
 
@@ -42,7 +42,7 @@ impl Splitter<'_> {
             let (found, mut raise) =
                 (defs.push(&mut census, Op::Compare(predicate), Type::I1, &[state, bound]), vec![]);
             flag.set(defs, &mut raise, 1);
-            census.push(only_if(defs, found, raise));
+            census.push(defs.only_if(found, raise));
         }
         statements.push(for_each_item(defs, census));
 

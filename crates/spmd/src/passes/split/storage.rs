@@ -64,13 +64,6 @@ impl Place {
     }
 }
 
-/// A statement that runs `then` only where `condition` holds.
-pub fn only_if(defs: &mut Definitions, condition: Value, then: Vec<Statement>) -> Statement {
-    let label = defs.label();
-    let exit = Exit::choose(condition, Region::ending(then, label), Region::jump(label));
-    Statement::Block(Block { label, params: Vec::new(), body: Region { statements: Vec::new(), exit } })
-}
-
 /// A statement that runs `statements` for every work-item.
 pub fn for_each_item(defs: &mut Definitions, statements: Vec<Statement>) -> Statement {
     let label = defs.label();

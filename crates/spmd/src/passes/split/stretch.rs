@@ -1,6 +1,6 @@
 //! Collects one barrier-free stretch: the values that it takes from earlier ones, and the ways out of it.
 
-use super::storage::{Place, for_each_item, only_if};
+use super::storage::{Place, for_each_item};
 use super::{Splitter, Statements};
 use crate::ir::*;
 use rustc_hash::FxHashMap;
@@ -233,7 +233,7 @@ impl Splitter<'_> {
         }
         let mut clear = Vec::new();
         self.waiting.set(defs, &mut clear, 0);
-        prelude.push(only_if(defs, due, clear));
+        prelude.push(defs.only_if(due, clear));
         self.uses_waiting = true;
     }
 }
