@@ -42,7 +42,7 @@ fn main() {
         .flag(format!("-isystem{}", llvm_config("--includedir")))
         .define("NDEBUG", None)
         .define("WEFT_UNUSED_TARGETS", unused_targets.as_str())
-        .files(["shim/clang.cpp", "shim/lld.cpp", "shim/omitted.cpp"])
+        .files(["shim/clang.cpp", "shim/clone.cpp", "shim/lld.cpp", "shim/omitted.cpp"])
         .compile("weft_shim");
 
     println!("cargo:rustc-link-search=native={library_dir}");

@@ -1,10 +1,10 @@
 //! What a function reaches once all its calls are inlined. Refuses what cannot be inlined.
 
 use crate::metadata::LOCAL_SPACE;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use weft_llvm::sys::{LLVMOpcode, core::LLVMIsAConstant, core::LLVMIsAGlobalValue};
-use weft_llvm::{DataLayout, Value};
+use weft_llvm::{DataLayout, Module, Value};
 
 #[derive(Default)]
 pub struct Reach {
@@ -80,6 +80,19 @@ impl CallGraph {
         reach.private_bytes = reach.private_bytes.saturating_add(deepest_call);
         Ok(reach)
     }
+}
+
+/// A module with one kernel and what it reaches, so that the program's other kernels cost its variants nothing.
+pub fn extract(program: &Module, kernel: &str) -> Result<Module, String> {
+    let (mut pending, mut reached) = (Vec::from_iter(program.function(kernel)), FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        if reached.insert(value) {
+            let parts = value.instructions().flat_map(Value::operands).chain(value.initializer());
+            parts.for_each(|part| globals_in(part, &mut pending));
+        }
+    }
+    let module = program.clone_part(reached);
+    module.run_passes("strip-dead-prototypes", None).map(|()| module)
 }
 
 fn primitive(symbol: &str) -> Reach {

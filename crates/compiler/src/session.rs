@@ -2,7 +2,7 @@
 
 use crate::prepare::{Prepared, prepare};
 use crate::source::{self, Unit};
-use crate::{spirv, variant};
+use crate::{call_graph, spirv, variant};
 use std::{env, error::Error};
 use weft_abi::kernel::KernelInfo;
 use weft_abi::protocol::{BinaryType, Build, Built, Digest, Generate, Input, Reply, Request};
@@ -78,7 +78,8 @@ impl Session {
         };
         let program = self.keep(job.program, program);
         let kernel = program.kernels.get(job.kernel as usize).ok_or_else(|| error_line("there is no such kernel"))?;
-        work(&program.module, kernel).map_err(|reason| error_line(&format!("kernel '{}': {reason}", kernel.name)))
+        let module = call_graph::extract(&program.module, &kernel.name).map_err(|reason| error_line(&reason))?;
+        work(&module, kernel).map_err(|reason| error_line(&format!("kernel '{}': {reason}", kernel.name)))
     }
 
     fn keep(&mut self, digest: Digest, program: Prepared) -> &Prepared {

@@ -4,8 +4,9 @@ use crate::{check, debug, metadata, shared_object};
 use std::error::Error;
 use weft_abi::kernel::KernelInfo;
 use weft_abi::protocol::{Code, Explanation, Generate, Listing};
+use weft_abi::variant::Variant;
 use weft_backend::{Emit, Options};
-use weft_llvm::Module;
+use weft_llvm::{Module, Value};
 
 pub fn generate(program: &Module, kernel: &KernelInfo, job: &Generate) -> Result<Code, Box<dyn Error>> {
     let checked = job.check.then(|| check::instrument(program, kernel)).transpose()?;
@@ -33,8 +34,21 @@ pub fn explain(
         Listing::Llvm => Emit::Llvm,
         Listing::Assembly => Emit::Assembly,
     });
-    let generated =
-        weft_backend::generate(program, kernel, &job.variant, &Options { isa: job.isa, width: job.width, emit })?;
+    let dimensions = dimensions_asked_about(program);
+    let single = [0, 1, 2].map(|dimension| job.variant.single[dimension] && dimension >= dimensions);
+    let (variant, options) =
+        (Variant { single, ..job.variant.clone() }, Options { isa: job.isa, width: job.width, emit });
+    let generated = weft_backend::generate(program, kernel, &variant, &options)?;
     let remarks = generated.remarks.into_iter().map(|remark| (remark.line, remark.text)).collect();
     Ok(Explanation { remarks, listing: generated.listing })
+}
+
+/// There is no launch to tell how many dimensions the range has, so the source must.
+fn dimensions_asked_about(program: &Module) -> usize {
+    let queries = ["_Z13get_global_idj", "_Z12get_local_idj", "_Z12get_group_idj"].map(|name| program.function(name));
+    let calls = queries.into_iter().flatten().flat_map(Value::users);
+    calls
+        .map(|call| call.operand(0).as_integer().map_or(3, |dimension| dimension.clamp(0, 2) as usize + 1))
+        .max()
+        .unwrap_or(1)
 }

@@ -8,6 +8,10 @@ use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{bit_reader::*, bit_writer::*, core::*, error::*, ir_reader::*, linker::*, prelude::*};
 use std::{ffi::CStr, fmt, ptr};
 
+unsafe extern "C" {
+    fn weft_clone_part(module: LLVMModuleRef, definitions: *const LLVMValueRef, count: usize) -> LLVMModuleRef;
+}
+
 pub struct Module {
     raw: LLVMModuleRef,
     context: Context,
@@ -82,6 +86,13 @@ impl Module {
         let source = std::mem::replace(&mut other.raw, ptr::null_mut());
         // SAFETY: both modules are live, and LLVM destroys the source.
         self.context.check(unsafe { LLVMLinkModules2(self.raw, source) } != 0)
+    }
+
+    /// A copy in which the other functions and variables are only declared.
+    pub fn clone_part(&self, definitions: impl IntoIterator<Item = Value>) -> Self {
+        let definitions: Vec<_> = definitions.into_iter().map(Value::as_raw).collect();
+        // SAFETY: the module is live, the pointers are only compared, and the copy is ours.
+        unsafe { Self::from_raw(&self.context, weft_clone_part(self.raw, definitions.as_ptr(), definitions.len())) }
     }
 
     pub fn verify(&self) -> Result<(), Error> {

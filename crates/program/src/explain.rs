@@ -44,9 +44,9 @@ impl Explainer {
         let mut known_words = Vec::new();
         let mut know =
             |start: usize, words: &[u32]| known_words.extend((start as u32..).step_by(4).zip(words.to_vec()));
+        let local_size = kernel.required_local_size.unwrap_or(local_size);
         if kernel.sees_groups {
-            let sizes = kernel.required_local_size.unwrap_or(local_size).map(|size| [size, 0]);
-            know(offset_of!(LaunchHeader, local_size), sizes.as_flattened());
+            know(offset_of!(LaunchHeader, local_size), local_size.map(|size| [size, 0]).as_flattened());
         }
         for argument in &kernel.arguments {
             match argument.kind {
@@ -59,7 +59,9 @@ impl Explainer {
         }
         let memory = vec![MemoryFacts { small: true, exclusive: true }; kernel.arguments.len()];
         let effort = Effort::Tuned { schedule: 0, footprint_log2: FOOTPRINT_LOG2 };
-        let variant = Variant { known_words, narrow_ids: true, memory, effort, ..Variant::default() };
+        // The compiler clears this for the dimensions that the source uses.
+        let single = local_size.map(|size| size == 1);
+        let variant = Variant { known_words, single, narrow_ids: true, memory, effort, ..Variant::default() };
         let (isa, width) = (SETTINGS.isa, SETTINGS.width);
         let job = Generate { program: self.program, kernel: index as u32, variant, isa, width, check: false };
         pool::explain(job, &self.built.bitcode, listing)

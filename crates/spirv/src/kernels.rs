@@ -5,7 +5,7 @@ use crate::body::Value;
 use crate::functions::Function;
 use crate::instruction::{Instruction, quoted};
 use crate::ops::{LITERAL_HEADER_BYTES, block_kernel};
-use crate::types::{CONSTANT, Type, list};
+use crate::types::{CONSTANT, GENERIC, Type, list};
 use crate::{Result, Translator};
 use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute as Attribute};
 use rustc_hash::FxHashMap;
@@ -16,8 +16,9 @@ impl Translator<'_> {
         let find = |id| functions.get(&id).ok_or_else(|| format!("the kernel %{id} is not a function"));
         let mut nodes = Vec::new();
         for (id, name) in self.annotations.entry_points.clone() {
-            if !self.blocks.contains(&id) {
-                let function = find(id)?;
+            let function = find(id)?;
+            // Producers list the kernel of a block as an entry point, although no host can pass it a generic pointer.
+            if !matches!(function.parameters.first(), Some((_, Value { ty: Type::Pointer(GENERIC, _), .. }))) {
                 let mut metadata = self.describe_arguments(function);
                 for mode in self.annotations.modes.get(&id).into_iter().flatten() {
                     metadata.extend(self.describe_mode(mode).map_err(|reason| mode.blame(&reason))?);

@@ -128,6 +128,26 @@ fn a_compiler_that_dies_fails_one_build() {
 }
 
 #[test]
+fn a_compiler_that_is_killed_fails_one_build() {
+    weft_tests::in_child(&[], || {
+        // SAFETY: it has no precondition.
+        let children = format!("/proc/self/task/{}/children", unsafe { libc::gettid() });
+        let killer = std::thread::spawn(move || {
+            loop {
+                if let Ok(compiler) = std::fs::read_to_string(&children).unwrap().trim().parse() {
+                    // SAFETY: the process is this one's only child.
+                    return unsafe { libc::kill(compiler, libc::SIGKILL) };
+                }
+            }
+        });
+        let endless = (0..60).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect::<String>();
+        assert_fails(&format!("#define M0\n{endless}M60"), "", "the compiler process died (signal: 9");
+        assert_eq!(killer.join().unwrap(), 0);
+        assert!(build("kernel void k(void) { (void)__TIME__; }", "").is_ok());
+    });
+}
+
+#[test]
 fn objects_and_libraries_link() {
     let header = |name: &str, text: &str| Header { name: name.into(), text: text.into() };
     let headers = [header("lib/a.h", "#include \"../b.h\"\n"), header("b.h", "int f(void);"), header("b.h", "#error")];

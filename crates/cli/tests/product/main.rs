@@ -2,6 +2,7 @@
 
 mod binaries;
 mod builds;
+mod cache;
 mod check;
 mod debugging;
 mod installs;

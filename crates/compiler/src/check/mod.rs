@@ -36,10 +36,9 @@ pub fn describe(kernel: &mut KernelInfo) {
     kernel.prints = true;
 }
 
-/// A module with only this kernel, checked.
+/// A checked copy of a module that has only this kernel.
 pub fn instrument(program: &Module, kernel: &KernelInfo) -> Result<Module, String> {
     let module = program.clone();
-    metadata::isolate(&module, &kernel.name)?;
     module.functions().filter(|function| !function.is_declaration()).for_each(metadata::force_inlining);
     // No pass here may draw conclusions from an access being out of bounds.
     module.run_passes("always-inline,globaldce,function(unreachableblockelim,mem2reg)", None)?;
