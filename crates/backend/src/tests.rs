@@ -84,6 +84,22 @@ fn local_records_are_split_into_fields() {
 }
 
 #[test]
+fn sums_of_bytes_are_done_in_halves() {
+    let mut function = lifted("global unsigned char *p = (global void *)a; b[X] = (p[X] - 2 * p[X + 1]) / 3 * 1000;");
+    passes::halve_arithmetic(&mut function);
+    weft_spmd::prepare(&mut function);
+    assert_snapshot!(function);
+}
+
+#[test]
+fn narrow_products_are_summed_in_pairs() {
+    let mut function = prepared("global char *p = (global void *)a; b[X] += p[X] * p[Y] + p[X + 1] * p[Y + 1];");
+    passes::pair_products(&mut function);
+    passes::remove_dead_code(&mut function);
+    assert_snapshot!(function);
+}
+
+#[test]
 fn private_arrays_are_interleaved_by_lane() {
     assert_snapshot!(split("int p[4]; p[a[0]] = X; b[X] = p[a[1]];", None));
 }

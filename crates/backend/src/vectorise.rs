@@ -89,6 +89,9 @@ impl<'a> Inlined<'a> {
             if matches!(layout, Layout::Tiles { .. }) {
                 passes::dissolve_group(&mut lifted.function);
             }
+            if width > 1 {
+                passes::halve_arithmetic(&mut lifted.function);
+            }
             weft_spmd::prepare(&mut lifted.function);
             Ok::<_, Error>(lifted)
         };

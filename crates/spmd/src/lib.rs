@@ -105,6 +105,7 @@ pub fn split(function: &mut Function, options: &Options) -> Result<(), u64> {
     }
     if options.width > 1 {
         passes::separate_fields(function);
+        passes::pair_products(function);
     }
     passes::place_private(function, in_stretches.as_ref(), copies, options.width);
     passes::split_at_barriers(function, in_stretches, &spinning);

@@ -1,6 +1,7 @@
 //! Finds the loops that are worth unrolling for the shapes that it reveals.
 
 use crate::ir::*;
+use crate::passes::narrow_factors;
 use crate::schedule::is_far_apart;
 use crate::shape::{Setting, Shapes};
 use crate::trips::advancing_accesses;
@@ -34,6 +35,7 @@ pub fn stage_loops(Function { defs, body }: &Function) -> Vec<Label> {
 /// The loops in which each work-item walks along a row of its own, and how many times to unroll each.
 ///
 /// One trip of such a loop needs a gather. Unrolled to a cache line, it loads whole records and transposes them.
+/// A loop that sums narrow products is unrolled too, so that they pair up.
 pub fn row_walking_loops(Function { defs, body }: &Function, width: u32, vector_bytes: u32) -> Vec<(Label, u32)> {
     let shapes = Shapes::analyse(defs, body, Setting::usual(width));
     let mut loops = Vec::new();
@@ -44,12 +46,15 @@ pub fn row_walking_loops(Function { defs, body }: &Function, width: u32, vector_
         if shapes.is_masked(block.label) || values.iter().any(is_serial) {
             return;
         }
-        let counts = advancing_accesses(defs, block).into_iter().filter_map(|(value, step)| {
+        let accesses = advancing_accesses(defs, block);
+        let counts = accesses.iter().filter_map(|&(value, step)| {
             let step = step.checked_abs().filter(|&step| step >= defs.accessed_type(value).bytes())?;
             let bytes = i64::from(vector_bytes).min(defs.accessed_type(value).bytes() * i64::from(width));
             is_far_apart(defs, &shapes, value).then_some((bytes / step) as usize)
         });
-        let count = counts.max().unwrap_or(0).min(UNROLLED_LIMIT / values.len().max(1));
+        let has_odd_product = values.iter().filter(|&&value| narrow_factors(defs, value).is_some()).count() % 2 == 1;
+        let for_pairs = if has_odd_product && !accesses.is_empty() { 2 } else { 0 };
+        let count = counts.fold(for_pairs, usize::max).min(UNROLLED_LIMIT / values.len().max(1));
         if count >= 2 {
             loops.push((block.label, 1 << count.ilog2()));
         }

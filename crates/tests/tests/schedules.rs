@@ -126,6 +126,29 @@ fn counters_are_right_on_both_sides_of_the_private_tally() {
 }
 
 #[test]
+fn narrow_sums_and_products_keep_their_extremes() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global const uchar *a, global const short *b, global int *out) {
+            int i = get_global_id(0), dot = 0, edge = a[i] + 2 * a[i + 1] - 3 * a[i + 2];
+            for (int k = 0; k < 37; k++) dot += b[i + k] * b[k] + a[i + k] * (char)b[k];
+            out[i] = dot + min((int)abs(edge / 3 - 100), 255) + (max(edge, -500) >> 2) + (a[i] * 200 + a[i + 1] * 57) / 7;
+        }";
+        let extreme = |number: i32| [0x8000, 0x7FFF, 0xFF00, 0xFFFF, number][number as usize % 5];
+        let mut a = Vec::from_iter(numbers(200).into_iter().map(|number| extreme(number) as u8));
+        let mut b = Vec::from_iter(numbers(200).into_iter().map(|number| extreme(number / 3) as i16));
+        let mut out = vec![0; 150];
+        run(source, "", 150, &mut [&mut a, &mut b, &mut out]);
+        let (a, b) = (|i: usize| i64::from(a[i]), |i: usize| i64::from(b[i]));
+        let right = |i: usize| {
+            let dot: i64 = (0..37).map(|k| b(i + k) * b(k) + a(i + k) * i64::from(b(k) as i8)).sum();
+            let edge = a(i) + 2 * a(i + 1) - 3 * a(i + 2);
+            (dot + (edge / 3 - 100).abs().min(255) + (edge.max(-500) >> 2) + (a(i) * 200 + a(i + 1) * 57) / 7) as i32
+        };
+        assert_eq!(out, Vec::from_iter((0..150).map(right)));
+    });
+}
+
+#[test]
 fn groups_of_one_keep_their_local_memory_apart() {
     under_every_schedule(|| {
         let source = "kernel void k(global int *a, local int *t) {

@@ -30,6 +30,7 @@ impl Emitter<'_> {
             }
             Op::Intrinsic(name) => writer.intrinsic(ty, name, inputs),
             Op::Estimate(estimate) => self.estimate(estimate, a),
+            Op::PairedProducts => writer.paired_products(a, &inputs[1]),
             Op::AddressSpace => self.address_space(a, &inputs[1]),
             _ => unreachable!("{op:?} is not element-wise"),
         }
@@ -73,6 +74,18 @@ impl Writer {
             IntOp::ScaleDown => self.binary("ashr", a, b),
             _ => self.binary(&mnemonic(op), a, b),
         }
+    }
+
+    /// In the form that LLVM selects a multiply-add instruction for.
+    fn paired_products(&mut self, a: &Reg, b: &Reg) -> Reg {
+        let lanes = a.ty.lanes;
+        let [a, b] = [a, b].map(|packed| {
+            let halves = self.cast("bitcast", packed, Ty::new(Type::I16, 2 * lanes));
+            self.cast("sext", &halves, halves.ty.with(Type::I32))
+        });
+        let products = self.binary("mul", &a, &b);
+        let [low, high] = [0, 1].map(|half| self.rearrange(&products, lanes, |lane| Some(2 * lane + half)));
+        self.binary("add", &low, &high)
     }
 
     /// A division or remainder that never traps. `divisor` may be a scalar for a vector `dividend`.

@@ -191,8 +191,9 @@ impl Widener<'_, '_> {
     fn scatter(&mut self, request: &Request, data: &Reg) {
         let (value, target) = (request.value, self.emitter.writer.target);
         let (tag, size) = (self.tag(value), data.ty.element().bytes());
+        let is_thorough = self.emitter.scheduler.is_thorough();
         let scatter = |writer: &mut Writer| {
-            if target.scatters && size >= 4 && (target.prefers_gathers || !request.mask.is_known()) {
+            if target.scatters && size >= 4 && (target.prefers_gathers || !request.mask.is_known() && !is_thorough) {
                 let pointers = request.pointers(writer);
                 writer.masked_store(data, &pointers, &request.mask, &tag);
                 return None;

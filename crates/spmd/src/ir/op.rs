@@ -84,6 +84,8 @@ pub enum Op {
     /// An element-wise LLVM intrinsic, without prefix or type suffix.
     Intrinsic(&'static str),
     Estimate(Estimate),
+    /// The product of two `I32`s' signed low halves, plus that of their high halves.
+    PairedProducts,
     /// The OpenCL address space of an address.
     AddressSpace,
     /// A pure function of the C library.
@@ -123,7 +125,7 @@ impl Op {
         use Op::*;
         self.is_leaf()
             || matches!(self, Int(_) | Offset | Compare(_) | Float(_) | FloatCompare(_) | Cast(_) | Select)
-            || matches!(self, Intrinsic(_) | Estimate(_) | AddressSpace)
+            || matches!(self, Intrinsic(_) | Estimate(_) | PairedProducts | AddressSpace)
     }
 
     /// The operation must run even when its result is unused.

@@ -106,12 +106,24 @@ impl Model<'_> {
             _ if vectors == 0.0 => {
                 let is_free =
                     self.shapes.get(value).and_then(Shape::offsets).is_none_or(|offsets| offsets.is_constant());
-                (if is_free { 0.0 } else { 0.2 * copies }, 0.0)
+                // Scalars that all parts share are mostly addresses, which fold into their accesses.
+                (
+                    if is_free {
+                        0.0
+                    } else if copies > 1.0 {
+                        0.5 * copies
+                    } else {
+                        0.2
+                    },
+                    0.0,
+                )
             }
             Op::Fold(..) => (8.0 * vectors, 20.0),
             Op::Float(FloatOp::FDiv) | Op::Intrinsic("sqrt") => (12.0 * vectors, 14.0),
             Op::Int(op) if op.is_division() => (10.0 * vectors, 20.0),
-            Op::Float(_) | Op::Intrinsic("fma") | Op::Estimate(_) | Op::Int(IntOp::Mul) => (vectors, 4.0),
+            Op::Float(_) | Op::Intrinsic("fma") | Op::Estimate(_) | Op::PairedProducts | Op::Int(IntOp::Mul) => {
+                (vectors, 4.0)
+            }
             _ => (vectors, 2.0),
         }
     }

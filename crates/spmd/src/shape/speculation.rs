@@ -26,7 +26,7 @@ impl Operands<'_> {
         let others_are_uniform = self.shapes[stepping + 1..].iter().all(Shape::is_uniform);
         let a = self.shapes[stepping].offsets().filter(|a| others_are_uniform && !a.is_constant())?;
         let span = a.lanes.iter().max()?.checked_sub(*a.lanes.iter().min()?)?;
-        if self.source.bits() < 32 || span == 0 || span > 1 << 24 {
+        if self.source.bits() < 16 || span == 0 || span > 1 << (self.source.bits() - 6).min(24) {
             return None;
         }
         let constant = self.shapes.get(1).and_then(Shape::as_constant);
