@@ -139,6 +139,10 @@ impl<'e> Widener<'_, 'e> {
     }
 
     fn is_short(&self, arm: &Region) -> bool {
+        // An abandoned arm has no shapes to ask about.
+        if arm.all_values().into_iter().any(|value| self.defs[value].op == Op::Rare) {
+            return false;
+        }
         let mut cost = 0;
         arm.walk(&mut |region| {
             let each = region.values().map(|value| match &self.defs[value].op {
@@ -180,7 +184,7 @@ impl<'e> Widener<'_, 'e> {
     }
 
     fn read_params(&mut self, block: &Block, variables: &[Vec<Variable>]) {
-        for (&param, variables) in block.params.iter().zip(variables) {
+        for (&param, variables) in block.params.iter().zip(variables).filter(|(_, variables)| !variables.is_empty()) {
             self.define(param, |this, part| this.writer().get(&variables[part]));
         }
     }
