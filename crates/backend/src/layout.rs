@@ -9,6 +9,9 @@ use weft_spmd::Domain;
 
 /// The size of a tile in a dimension of unknown size.
 const LARGE_EXTENT: u64 = 1024;
+/// When lanes lie along y or z, each thread takes at least this many, so that it walks memory in long runs.
+const LONG_RUN_ITEMS: u32 = 1024;
+const SLABS: u32 = 8;
 
 /// The ways in which a kernel's work-items depend on their group.
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +86,26 @@ impl Layout {
             Self::Groups { local: [x, y, z], linear: true } => [x * y * z, 1],
             Self::Groups { local: [x, y, z], .. } => [x, y * z],
         }
+    }
+
+    /// The smallest box worth giving to a thread, for a gang of so many columns and rows.
+    pub fn granule(self, variant: &Variant, [columns, rows]: [u32; 2]) -> [u32; 3] {
+        let mut granule = [1; 3];
+        if let Self::Tiles { axes } = self {
+            let is_across = axes[0] > axes[1] && self.extent(variant)[1] >= LONG_RUN_ITEMS / 8;
+            granule[axes[0]] = if is_across { LONG_RUN_ITEMS.next_multiple_of(columns) } else { columns };
+            granule[axes[1]] = rows;
+        }
+        granule
+    }
+
+    /// A box of which a range holds only a few, for code that has much to do once in each.
+    pub fn slab(self, variant: &Variant, gang: [u32; 2]) -> [u32; 3] {
+        let sizes = [0, 1, 2].map(|dimension| variant.extent(Extent::GlobalSize, dimension).unwrap_or(1 << 20) as u32);
+        let slowest = (0..3).rev().find(|&dimension| sizes[dimension] >= SLABS).unwrap_or(0);
+        let mut slab = [u32::MAX; 3];
+        slab[slowest] = sizes[slowest].div_ceil(SLABS).next_multiple_of(self.granule(variant, gang)[slowest]);
+        slab
     }
 
     pub fn domain(self, variant: &Variant, width: u32) -> Option<Domain> {

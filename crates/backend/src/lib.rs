@@ -10,6 +10,7 @@ mod lift;
 mod machine;
 mod pipeline;
 mod raw;
+mod specialise;
 #[cfg(test)]
 mod tests;
 mod vectorise;

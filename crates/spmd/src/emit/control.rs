@@ -217,6 +217,9 @@ impl<'e> Widener<'_, 'e> {
         let masked = self.shapes.is_masked(block.label);
         self.emitter.traits.lane_by_lane |= masked;
         let mut frame = self.open(block, masked);
+        if let Some(&first) = block.body.all_values().first().filter(|_| masked) {
+            self.remark(first, "a loop's trips may differ between work-items, so each vector waits for its slowest");
+        }
         let (arrived, params) = (frame.arrived.clone(), frame.params.clone());
         self.arrive(&frame, arguments);
         let header = self.writer().enter();

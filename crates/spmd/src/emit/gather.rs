@@ -40,6 +40,7 @@ impl Widener<'_, '_> {
                 let end = request.constant + 64 * vectors as i64;
                 let holds = |root: RootId| matches!(self.defs[root], Root::Local { bytes } if request.constant >= 0 && end <= bytes as i64);
                 let is_whole = self.access(value).root.is_some_and(holds);
+                self.remark(value, "a load is from a small table, which is permuted in registers");
                 self.writer().load_from_table(request, base, places, ty, (vectors, is_whole), anywhere)
             }
             (Layout::Scattered(base, places), Some(step), _) => {
@@ -62,10 +63,7 @@ impl Widener<'_, '_> {
             }
             _ => {
                 self.emitter.traits.lane_by_lane = true;
-                self.emitter.remark(
-                    self.defs[value].line,
-                    "a load is a gather: its lanes' addresses are far apart or follow no pattern",
-                );
+                self.remark(value, "a load is a gather: its lanes' addresses are far apart or follow no pattern");
                 anywhere(self.writer())
             }
         };

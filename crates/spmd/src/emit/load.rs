@@ -104,6 +104,7 @@ impl Widener<'_, '_> {
             let most = if records.len() < cluster.requests.len() { MOST_WINDOWS_FOR_RECORDS } else { MOST_WINDOWS };
             let most = most.min(cluster.mask().lanes().count() * records.len() / 2);
             if let Some(windows) = cluster.windows(lanes, self.window_length(cluster.size), most) {
+                self.remark(cluster.requests[0].value, "a strided load is made of wide loads and shuffles");
                 return self.load_windows(cluster, pointer, lanes, &windows, loaded);
             }
         }
@@ -154,6 +155,7 @@ impl Widener<'_, '_> {
     /// Loads `count` neighbouring fields for each lane, and gives a vector for each field.
     fn load_records(&mut self, first: &Request, count: usize) -> Vec<Reg> {
         let (ty, tag) = (Ty::new(self.defs[first.value].ty, count as u32), self.tag(first.value));
+        self.remark(first.value, "each work-item loads a record, and the records are transposed");
         let (writer, padded) = (self.writer(), count.next_power_of_two() as u32);
         let mut records = vec![ty.with_lanes(padded).undefined(); first.mask.width() as usize];
         for (lane, pointer) in first.safe_pointers(writer) {

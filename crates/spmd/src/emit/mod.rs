@@ -90,6 +90,10 @@ impl<'a, 'e> Widener<'a, 'e> {
         }
     }
 
+    fn remark(&mut self, about: Value, text: &str) {
+        self.emitter.remark(self.defs[about].line, text);
+    }
+
     fn writer(&mut self) -> &mut Writer {
         &mut self.emitter.writer
     }

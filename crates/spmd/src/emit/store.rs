@@ -149,6 +149,7 @@ impl Widener<'_, '_> {
             let most = MOST_WINDOWS.min(cluster.mask().lanes().count() * records.len() / 2);
             if let Some(windows) = cluster.windows(lanes, self.window_length(cluster.size), most) {
                 let data: Vec<_> = cluster.requests.iter().map(|request| data_of(request)).collect();
+                self.remark(cluster.requests[0].value, "a strided store is made of shuffles and wide stores");
                 return self.store_windows(cluster, pointer, lanes, &windows, &data);
             }
         }
@@ -178,6 +179,7 @@ impl Widener<'_, '_> {
     }
 
     fn store_records(&mut self, first: &Request, mut fields: Vec<Reg>) {
+        self.remark(first.value, "vectors are transposed, and each work-item stores a record");
         let (tag, count) = (self.tag(first.value), fields.len());
         fields.resize(count.next_power_of_two(), fields[0].ty.undefined());
         let writer = self.writer();
@@ -217,10 +219,7 @@ impl Widener<'_, '_> {
             }
             _ => {
                 self.emitter.traits.lane_by_lane = true;
-                self.emitter.remark(
-                    self.defs[value].line,
-                    "a store is a scatter: its lanes' addresses are far apart or follow no pattern",
-                );
+                self.remark(value, "a store is a scatter: its lanes' addresses are far apart or follow no pattern");
                 scatter(self.writer());
             }
         }
