@@ -1,8 +1,8 @@
-//! Compiles the C++ shim and links the parts of LLVM, clang and lld that it needs, for one target only.
+//! Compiles the C++ shim and links the parts of LLVM, clang and lld that it needs, for our targets only.
 
 use std::{env, path::Path, process::Command};
 
-const TARGET: &str = "X86";
+const TARGETS: [&str; 2] = ["X86", "AArch64"];
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options Serialization Parse Sema APINotes Analysis \
     AnalysisLifetimeSafety ASTMatchers Edit AST Lex Support Basic";
 const LLVM_COMPONENTS: &str =
@@ -27,7 +27,7 @@ fn main() {
     let library_dir = llvm_config("--libdir");
     let unused_targets: String = llvm_config("--targets-built")
         .split_whitespace()
-        .filter(|&name| name != TARGET)
+        .filter(|name| !TARGETS.contains(name))
         .map(|name| format!("OMIT({name})"))
         .collect();
 
@@ -46,7 +46,7 @@ fn main() {
         .compile("weft_shim");
 
     println!("cargo:rustc-link-search=native={library_dir}");
-    let llvm = llvm_config(&format!("--link-static --libs {} {LLVM_COMPONENTS}", TARGET.to_lowercase()));
+    let llvm = llvm_config(&format!("--link-static --libs {} {LLVM_COMPONENTS}", TARGETS.join(" ").to_lowercase()));
     let clang = CLANG_LIBRARIES.split_whitespace().map(|name| format!("clang{name}"));
     let lld = ["lldELF", "lldCommon"].map(str::to_owned);
     let llvm = llvm.split_whitespace().map(|flag| flag.trim_start_matches("-l").to_owned());

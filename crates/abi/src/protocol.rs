@@ -167,6 +167,7 @@ pub struct Explanation {
     /// Each with its source line, or 0.
     pub remarks: Vec<(u32, String)>,
     pub listing: Option<String>,
+    pub info: VariantInfo,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -79,13 +79,15 @@ pub enum Isa {
     Avx2,
     /// With BW, CD, DQ and VL.
     Avx512,
+    /// AArch64, last because it too has FMA. The runtime is not ported, so only `weftcl explain` asks for it.
+    Neon,
 }
 
 impl Isa {
     /// The 32-bit lanes of one vector register.
     pub fn lanes(self) -> u32 {
         match self {
-            Self::Sse2 => 4,
+            Self::Sse2 | Self::Neon => 4,
             Self::Avx2 => 8,
             Self::Avx512 => 16,
         }

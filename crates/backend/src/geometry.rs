@@ -16,6 +16,7 @@ pub fn target_primitives(isa: Isa, sub_group_size: u32) -> String {
         ("sub_group_size", sub_group_size),
     ];
     constants.map(|(name, value)| format!("define spir_func i32 @__weft_{name}() {{ ret i32 {value} }}\n")).concat()
+        + crate::machine::portable_primitives(isa)
 }
 
 /// Writes integer arithmetic of one width, none of which wraps.

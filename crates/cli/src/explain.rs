@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use weft_abi::launch::MAX_WORK_GROUP_SIZE;
 use weft_abi::protocol::Listing;
+use weft_abi::variant::{Isa, Unit, VariantInfo};
 use weft_program::Explainer;
 
 #[derive(clap::Args)]
@@ -20,6 +21,9 @@ pub struct Arguments {
     /// Print the code and not the remarks
     #[arg(long, value_name = "FORM")]
     emit: Option<Form>,
+    /// Compile for AArch64 NEON and not for this CPU
+    #[arg(long)]
+    neon: bool,
     #[command(flatten)]
     source: Source,
 }
@@ -30,7 +34,7 @@ enum Form {
     Ir,
     /// Vectorised LLVM IR
     Llvm,
-    /// x86 assembly
+    /// Assembly
     Asm,
 }
 
@@ -42,9 +46,9 @@ fn local_size(text: &str) -> Result<[u32; 3]> {
     Ok([0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1)))
 }
 
-pub fn main(Arguments { kernel: wanted, local, emit, source }: Arguments) -> Result<ExitCode> {
+pub fn main(Arguments { kernel: wanted, local, emit, neon, source }: Arguments) -> Result<ExitCode> {
     let bytes = source.read()?;
-    let explainer = Explainer::new(&bytes, &source.options())?;
+    let explainer = Explainer::new(&bytes, &source.options(), if neon { Isa::Neon } else { weft_program::isa() })?;
     eprint!("{}", explainer.log());
     let kernels = explainer.kernels().iter().enumerate();
     let kernels: Vec<_> =
@@ -60,7 +64,13 @@ pub fn main(Arguments { kernel: wanted, local, emit, source }: Arguments) -> Res
     for (index, kernel) in kernels {
         let explanation = explainer.explain(index, local, listing)?;
         if let Some(listing) = explanation.listing {
-            writeln!(out, "{} kernel {}\n{listing}", if let Some(Form::Asm) = emit { '#' } else { ';' }, kernel.name)?;
+            let (VariantInfo { unit, scratch_bytes, .. }, name) = (explanation.info, &kernel.name);
+            let unit = if unit == Unit::Groups { "groups" } else { "work-items" };
+            let comment = if let Some(Form::Asm) = emit { '#' } else { ';' };
+            writeln!(
+                out,
+                "{comment} kernel {name}: in units of {unit}, with {scratch_bytes} bytes of scratch\n{listing}"
+            )?;
             continue;
         }
         let mut by_line = BTreeMap::<u32, Vec<String>>::new();

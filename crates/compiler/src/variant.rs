@@ -40,7 +40,7 @@ pub fn explain(
         (Variant { single, ..job.variant.clone() }, Options { isa: job.isa, width: job.width, emit });
     let generated = weft_backend::generate(program, kernel, &variant, &options)?;
     let remarks = generated.remarks.into_iter().map(|remark| (remark.line, remark.text)).collect();
-    Ok(Explanation { remarks, listing: generated.listing })
+    Ok(Explanation { remarks, listing: generated.listing, info: generated.info })
 }
 
 /// There is no launch to tell how many dimensions the range has, so the source must.

@@ -5,8 +5,6 @@ use crate::{Error, Module};
 use llvm_sys::{core::*, target::*, target_machine::*};
 use std::{ffi::CStr, ptr, sync::Once};
 
-const TRIPLE: &CStr = c"x86_64-unknown-linux-gnu";
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OptLevel {
     None,
@@ -16,10 +14,10 @@ pub enum OptLevel {
 }
 
 /// Emits position-independent code.
-pub struct TargetMachine(LLVMTargetMachineRef);
+pub struct TargetMachine(LLVMTargetMachineRef, &'static CStr);
 
 impl TargetMachine {
-    /// `features` is written as for `llc -mattr`.
+    /// An x86-64 one. `features` is written as for `llc -mattr`.
     pub fn new(cpu: &str, features: &str, level: OptLevel) -> Result<Self, Error> {
         static REGISTER: Once = Once::new();
         // SAFETY: registration runs once.
@@ -30,6 +28,23 @@ impl TargetMachine {
             LLVMInitializeX86AsmPrinter();
             LLVMInitializeX86AsmParser();
         });
+        Self::create(c"x86_64-unknown-linux-gnu", cpu, features, level)
+    }
+
+    /// One for any AArch64 CPU.
+    pub fn aarch64(level: OptLevel) -> Result<Self, Error> {
+        static REGISTER: Once = Once::new();
+        // SAFETY: registration runs once.
+        REGISTER.call_once(|| unsafe {
+            LLVMInitializeAArch64TargetInfo();
+            LLVMInitializeAArch64Target();
+            LLVMInitializeAArch64TargetMC();
+            LLVMInitializeAArch64AsmPrinter();
+        });
+        Self::create(c"aarch64-unknown-linux-gnu", "generic", "+neon", level)
+    }
+
+    fn create(triple: &'static CStr, cpu: &str, features: &str, level: OptLevel) -> Result<Self, Error> {
         let level = match level {
             OptLevel::None => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
             OptLevel::Less => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
@@ -39,18 +54,19 @@ impl TargetMachine {
         let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: every string outlives its call.
         unsafe {
-            if LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message) != 0 {
+            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
                 return Err(take_message(message));
             }
-            Ok(Self(LLVMCreateTargetMachine(
+            let raw = LLVMCreateTargetMachine(
                 target,
-                TRIPLE.as_ptr(),
+                triple.as_ptr(),
                 c_string(cpu).as_ptr(),
                 c_string(features).as_ptr(),
                 level,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelDefault,
-            )))
+            );
+            Ok(Self(raw, triple))
         }
     }
 
@@ -73,7 +89,7 @@ impl TargetMachine {
     pub fn adopt(&self, module: &Module) {
         // SAFETY: the machine and the module are live, and the module copies the layout.
         unsafe {
-            LLVMSetTarget(module.as_raw(), TRIPLE.as_ptr());
+            LLVMSetTarget(module.as_raw(), self.1.as_ptr());
             let layout = LLVMCreateTargetDataLayout(self.0);
             LLVMSetModuleDataLayout(module.as_raw(), layout);
             LLVMDisposeTargetData(layout);

@@ -8,7 +8,7 @@ use weft_abi::image::ImageView;
 use weft_abi::kernel::{ArgumentKind, KernelInfo};
 use weft_abi::launch::LaunchHeader;
 use weft_abi::protocol::{BinaryType, Build, Built, Digest, Explanation, Generate, Input, Listing};
-use weft_abi::variant::{Effort, MemoryFacts, Variant};
+use weft_abi::variant::{Effort, Isa, MemoryFacts, Variant};
 
 /// `CL_RGBA` and `CL_FLOAT`.
 const IMAGE_FORMAT: [u32; 2] = [0x10b5, 0x10de];
@@ -19,15 +19,16 @@ const FOOTPRINT_LOG2: u8 = 20;
 pub struct Explainer {
     built: Built,
     program: Digest,
+    isa: Isa,
 }
 
 impl Explainer {
-    pub fn new(source: &[u8], options: &[u8]) -> Result<Self, Error> {
+    pub fn new(source: &[u8], options: &[u8], isa: Isa) -> Result<Self, Error> {
         let mut options = options::parse(options, Step::Compile)?;
         options.lines = true;
         let input = Input::Source { text: source.to_vec().into(), headers: Vec::new() };
         let (built, program) = pool::build(Build { input, options, goal: BinaryType::Executable, check: false })?;
-        Ok(Self { built, program })
+        Ok(Self { built, program, isa })
     }
 
     pub fn log(&self) -> &str {
@@ -62,7 +63,7 @@ impl Explainer {
         // The compiler clears this for the dimensions that the source uses.
         let single = local_size.map(|size| size == 1);
         let variant = Variant { known_words, single, narrow_ids: true, memory, effort, ..Variant::default() };
-        let (isa, width) = (SETTINGS.isa, SETTINGS.width);
+        let (isa, width) = (self.isa, SETTINGS.width);
         let job = Generate { program: self.program, kernel: index as u32, variant, isa, width, check: false };
         pool::explain(job, &self.built.bitcode, listing)
     }

@@ -62,6 +62,13 @@ fn explain_names_the_lines_that_are_slow() {
 }
 
 #[test]
+fn kernels_compile_for_neon() {
+    let home =
+        Home::with("kernel void k(global float *v) { int i = get_global_id(0); v[i] = rsqrt(v[i]) * v[i] + 1; }");
+    assert_has(&home.weftcl("explain k.cl --neon --emit asm").succeeds(), &["fmla\tv", ".4s"]);
+}
+
+#[test]
 fn compile_writes_a_binary_that_runs_without_its_source() {
     let home = Home::with("");
     fs::create_dir(home.0.join("src")).unwrap();
