@@ -6,8 +6,11 @@ use weft_llvm::{Module, TargetMachine, Value};
 
 /// The unrolling thresholds are for `O2` and `O3`, in instructions after unrolling. Scheduling a second time costs a
 /// sixth of code generation and gains nothing on a core that reorders.
-pub const LLVM_OPTIONS: [&std::ffi::CStr; 8] = [
+pub const LLVM_OPTIONS: [&std::ffi::CStr; 10] = [
     c"-disable-post-ra",
+    // `indvars` is there to prove counters non-negative. Its other rewrites hide shapes.
+    c"-disable-lftr",
+    c"-replexitval=never",
     // These keep register allocation and scheduling near linear in a huge kernel.
     c"-huge-size-for-split=20",
     c"-grow-region-complexity-budget=2000",
@@ -55,7 +58,9 @@ pub fn optimise(mut module: Module, name: &str) -> Result<Module, Error> {
             module = unrolled;
         }
     }
-    let last = format!("gvn<no-pre;no-load-pre>,correlated-propagation,loop-mssa(licm),dse,adce,{COMBINE},simplifycfg");
+    let last = format!(
+        "gvn<no-pre;no-load-pre>,loop(indvars),correlated-propagation,loop-mssa(licm),dse,adce,{COMBINE},simplifycfg"
+    );
     module.run_passes(&format!("function({last})"), None)?;
     Ok(module)
 }

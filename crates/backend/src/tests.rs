@@ -79,7 +79,7 @@ fn addresses_become_short_offsets_with_their_constants_apart() {
 #[test]
 fn local_records_are_split_into_fields() {
     let mut function = prepared("t[X] = (float2)(1, 2); BARRIER; b[X] = t[X + 1].y;");
-    passes::separate_fields(&mut function);
+    passes::separate_fields(&mut function, 16);
     assert_snapshot!(function);
 }
 

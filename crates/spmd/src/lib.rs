@@ -104,7 +104,7 @@ pub fn split(function: &mut Function, options: &Options) -> Result<(), u64> {
         return Err(needed);
     }
     if options.width > 1 {
-        passes::separate_fields(function);
+        passes::separate_fields(function, options.width);
         passes::pair_products(function);
     }
     passes::place_private(function, in_stretches.as_ref(), copies, options.width);

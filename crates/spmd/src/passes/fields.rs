@@ -6,11 +6,13 @@
 
 use super::direct_accesses;
 use crate::ir::*;
-use crate::shape::known_zeros;
+use crate::shape::{Setting, Shape, Shapes, known_zeros};
 use rustc_hash::FxHashMap;
 
 const MOST_FIELDS: u32 = 16;
 const LINE_BYTES: u64 = 64;
+/// How many regular accesses must gain to repay one scattered one.
+const SCATTER_COST: usize = 12;
 
 /// The new layout of one array.
 #[derive(Clone, Copy)]
@@ -20,7 +22,21 @@ struct Columns {
     column_bytes: i32,
 }
 
-pub fn separate_fields(Function { defs, body }: &mut Function) {
+/// Whether the lanes of an access to records of `record_bytes` are too far apart for wide accesses and shuffles.
+fn is_scattered(defs: &Definitions, shapes: &Shapes, access: Value, record_bytes: i64) -> bool {
+    let gang = shapes.setting.gang;
+    match shapes.get(defs[access].operands[1]) {
+        Some(Shape::Offsets(offsets)) => {
+            let reach = 4 * record_bytes * i64::from(gang.width);
+            offsets.lanes.iter().any(|lane| (lane - offsets.lanes[0]).abs() >= reach)
+        }
+        Some(&Shape::Vector { guess, .. }) => guess.is_none_or(|step| step != 0 && step != record_bytes),
+        None => false,
+    }
+}
+
+pub fn separate_fields(Function { defs, body }: &mut Function, width: u32) {
+    let mut shapes = None;
     let mut layouts = FxHashMap::default();
     for (root, accesses) in direct_accesses(&body.body, defs) {
         let Root::Local { bytes } = defs[root] else { continue };
@@ -31,7 +47,14 @@ pub fn separate_fields(Function { defs, body }: &mut Function) {
         };
         let zeros = accesses.iter().map(|&access| known_zeros(defs, defs[access].operands[1])).min().unwrap_or(0);
         let fields = 1 << zeros.saturating_sub(size.ilog2()).min(30);
-        if (2..=MOST_FIELDS).contains(&fields) && accesses.iter().all(is_field) {
+        if !(2..=MOST_FIELDS).contains(&fields) || !accesses.iter().all(is_field) {
+            continue;
+        }
+        // A scattered record takes one access for each lane, where its fields would take one each. With two, that
+        // loses little.
+        let shapes = shapes.get_or_insert_with(|| Shapes::analyse(defs, body, Setting::usual(width)));
+        let scattered = accesses.iter().filter(|&&access| is_scattered(defs, shapes, access, i64::from(fields) * size));
+        if fields == 2 || scattered.count() * SCATTER_COST < accesses.len() {
             let column_bytes =
                 (bytes.div_ceil(u64::from(fields) * size as u64) * size as u64).next_multiple_of(LINE_BYTES);
             defs[root] = Root::Local { bytes: column_bytes * u64::from(fields) };
