@@ -58,8 +58,16 @@ impl Kernel {
     /// Call it just before the launch runs, so that launches queued long ago get code tuned since. `block` is the whole
     /// launch block, `memory` has an entry for each argument, and `footprint` is the bytes in all memory arguments.
     pub fn select(&self, block: &[u8], memory: &[MemoryFacts], footprint: u64) -> Result<Selection, Error> {
-        let launch = Launch { block, memory, footprint_log2: footprint.max(1).ilog2() as u8 };
+        let launch = Launch::new(block, memory, footprint);
         self.choose(&launch).map_or_else(|| self.compile_for(&launch), Ok)
+    }
+
+    /// Waits for tuned code for a launch that has turned out to be long. Gives the best code that there is then.
+    pub fn tune_now(self: &Arc<Self>, block: &[u8], memory: &[MemoryFacts], footprint: u64) -> Option<Selection> {
+        let launch = Launch::new(block, memory, footprint);
+        let orders = lock(&self.tuner).hurry(&launch);
+        orders.into_iter().for_each(|order| Self::run_order(&Arc::downgrade(self), order));
+        self.choose(&launch)
     }
 
     /// Tells how long a launch took from start to end, not counting [`Kernel::select`].

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::time::Duration;
 
 use smallvec::SmallVec;
-use weft_abi::launch::{ARENA_SLACK, Entry, LaunchHeader, Service, WorkBox};
+use weft_abi::launch::{ARENA_SLACK, LaunchHeader, Service, WorkBox};
 use weft_abi::variant::{MemoryFacts, Unit};
 use weft_program::Selection;
 
@@ -29,6 +29,10 @@ const NS_PER_PIECE: u64 = 500;
 const PIECES_PER_THREAD: u64 = 256;
 /// A launch expected to be short first runs this fraction of itself, in case its data make it long this time.
 const PROBE_DIVISOR: u64 = 8;
+/// A kernel's first launch runs this fraction of itself to learn its length.
+const SAMPLE_DIVISOR: u64 = 32;
+/// A launch this long gains more from tuned code than it loses by waiting for it.
+const WORTH_TUNING_NS: u64 = 250_000_000;
 /// Timing costs as much as a launch this short, so one with the same arguments is repeated a few times without it.
 const TINY_NS: u64 = 1_000;
 const UNTIMED_REPEATS: u8 = 15;
@@ -117,7 +121,14 @@ impl Launch {
     }
 
     pub fn run(&self, device: &Device, runner: &mut Runner) -> Result<(), Fault> {
-        self.run_by(runner, Runner::workspace, |run, runner, start| run.everything(device, runner, start))
+        self.run_by(runner, Runner::workspace, |run, runner, start| {
+            let counts = self.header().group_count;
+            let is_first = self.code.pace.per_item.load(Relaxed) == 0 && !run.in_order;
+            match (0..3).rev().find(|&axis| is_first && counts[axis] >= SAMPLE_DIVISOR) {
+                Some(axis) => run.sampled(axis, device, runner, start),
+                None => run.everything(device, runner, start),
+            }
+        })
     }
 
     /// Runs on the calling thread only.
@@ -169,8 +180,10 @@ impl Launch {
 /// One execution of a launch, by one variant.
 struct Run<'a> {
     launch: &'a Launch,
-    entry: Entry,
+    selection: &'a Selection,
     grid: Grid,
+    /// Where the grid begins in the launch's range.
+    origin: [u64; 3],
     arena_bytes: usize,
     in_order: bool,
     lacked_memory: AtomicBool,
@@ -182,12 +195,38 @@ impl<'a> Run<'a> {
         let extent = if variant.unit == Unit::Groups { header.group_count } else { header.global_size };
         Self {
             launch,
-            entry: selection.entry(),
+            selection,
             grid: Grid::new(extent, variant.granule),
+            origin: [0; 3],
             arena_bytes: variant.scratch_bytes as usize + header.local_argument_bytes as usize + ARENA_SLACK,
             in_order: variant.ordered,
             lacked_memory: AtomicBool::new(false),
         }
+    }
+
+    /// The part of a launch whose group ids along `axis` are in `groups`.
+    fn part(launch: &'a Launch, selection: &'a Selection, axis: usize, groups: Range<u64>) -> Self {
+        let (mut run, variant) = (Self::new(launch, selection), selection.info());
+        let size = if variant.unit == Unit::Groups { 1 } else { launch.header().local_size[axis] };
+        let mut extent = run.grid.whole().end;
+        run.origin[axis] = groups.start * size;
+        extent[axis] = extent[axis].min(groups.end.saturating_mul(size)) - run.origin[axis];
+        Self { grid: Grid::new(extent, variant.granule), ..run }
+    }
+
+    /// As [`Run::everything`], for a kernel's first launch. If a sample shows it to be long, the rest gets tuned code.
+    fn sampled(&self, axis: usize, device: &Device, runner: &mut Runner, start: u64) -> Option<u64> {
+        let (launch, count) = (self.launch, self.launch.header().group_count[axis]);
+        let mut run = |selection: &Selection, groups| {
+            let (part, start) = (Run::part(launch, selection, axis, groups), clock::now());
+            let busy_ns = part.everything(device, runner, start);
+            self.lacked_memory.fetch_or(part.lacked_memory.into_inner(), Relaxed);
+            busy_ns.unwrap_or_else(|| clock::now() - start)
+        };
+        let sample_ns = run(self.selection, 0..count / SAMPLE_DIVISOR);
+        let is_long = (clock::now() - start) * SAMPLE_DIVISOR >= WORTH_TUNING_NS;
+        let tuned = is_long.then(|| launch.code.compiled.tune_now(launch.bytes(), &launch.memory, launch.footprint));
+        Some(sample_ns + run(tuned.flatten().as_ref().unwrap_or(self.selection), count / SAMPLE_DIVISOR..count))
     }
 
     /// Returns the threads' summed time, if there were several.
@@ -247,7 +286,10 @@ impl<'a> Run<'a> {
         match workspace.prepare(self.arena_bytes) {
             // SAFETY: the code was selected for this block, the boxes come from its grid, and the arena has the size
             // that the variant asks for. The command holds the memory that the block points to.
-            Some(thread) => boxes(&mut |work| unsafe { thread.call(self.entry, self.launch.bytes().as_ptr(), work) }),
+            Some(thread) => boxes(&mut |work| unsafe {
+                let [begin, end] = [work.begin, work.end].map(|corner| [0, 1, 2].map(|axis| corner[axis] + self.origin[axis]));
+                thread.call(self.selection.entry(), self.launch.bytes().as_ptr(), &WorkBox { begin, end })
+            }),
             None => self.lacked_memory.store(true, Relaxed),
         }
     }

@@ -149,6 +149,23 @@ fn narrow_sums_and_products_keep_their_extremes() {
 }
 
 #[test]
+fn a_long_first_launch_runs_each_work_item_once_across_its_change_of_code() {
+    let output = in_child(&[("WEFT_LOG", "1"), ("WEFT_CACHE_MIB", "0")], || {
+        // Only the first row of groups is slow, and it is the sample. Its remainders take many milliseconds.
+        let source = "kernel void k(global ulong *a, ulong m) {
+            a += get_global_id(1) * 5 + get_global_id(0);
+            ulong x = 1;
+            for (int i = 0; i < (get_group_id(1) ? 0 : 4000000); i++) x = (x * 3 + *a) % m;
+            *a += x < m ? get_local_id(1) + 1 : 0;
+        }";
+        let mut values = vec![10u64; 5 * 100];
+        run(source, "-cl-std=CL3.0", ([5, 100], [5, 3]), &mut [&mut values, &mut 1_000_003u64]);
+        assert_eq!(values, Vec::from_iter((0..500).map(|at| 11 + at / 5 % 3)));
+    });
+    assert!(String::from_utf8_lossy(&output.stderr).contains("kernel k: schedule 0"));
+}
+
+#[test]
 fn groups_of_one_keep_their_local_memory_apart() {
     under_every_schedule(|| {
         let source = "kernel void k(global int *a, local int *t) {

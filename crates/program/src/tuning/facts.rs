@@ -12,7 +12,11 @@ pub(crate) struct Launch<'a> {
     pub footprint_log2: u8,
 }
 
-impl Launch<'_> {
+impl<'a> Launch<'a> {
+    pub fn new(block: &'a [u8], memory: &'a [MemoryFacts], footprint: u64) -> Self {
+        Self { block, memory, footprint_log2: footprint.max(1).ilog2() as u8 }
+    }
+
     pub fn word(&self, offset: u32) -> u32 {
         u32::from_ne_bytes(self.bytes(offset as usize))
     }

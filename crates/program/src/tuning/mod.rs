@@ -24,10 +24,8 @@ use weft_abi::variant::{MemoryFacts, Variant};
 
 /// Untuned running time that earns a class its next case, if it is at least one part in `BUSY_SHARE` of the time that
 /// has passed. Any other class needs that many times more.
-const HOT: Duration = Duration::from_millis(2);
-const BUSY_SHARE: u32 = 16;
-/// Many kernels run only once, so a first launch starts tuning only if it takes this long.
-const LONG_LAUNCH: Duration = Duration::from_millis(500);
+const HOT: Duration = Duration::from_millis(8);
+const BUSY_SHARE: u32 = 8;
 /// A new case waits until the kernel has run for this share of the time spent on compiling the earlier ones.
 const RUN_SHARE: u32 = 8;
 /// Past this many cases for single configurations, a class gets one that serves the rest.
@@ -179,6 +177,13 @@ impl<C: Clone> Tuner<C> {
         self.add_case(self.configurations[slot].class, exact, Some(code));
     }
 
+    /// Opens a case for just this launch, unless one serves it already.
+    pub fn hurry(&mut self, launch: &Launch) -> Vec<Order> {
+        let slot = self.locate(launch);
+        let is_untuned = self.tuning == Tuning::WhenHot && self.route(slot).case.is_none();
+        if is_untuned { self.open_case(slot, true) } else { Vec::new() }
+    }
+
     pub fn report(&mut self, ticket: Ticket, lap: Lap) -> Vec<Order> {
         let duration = lap.run;
         self.run_time += duration;
@@ -198,12 +203,13 @@ impl<C: Clone> Tuner<C> {
             );
         }
         match route.case.map(|case| &mut class.cases[case]) {
+            // Many kernels run only once, and a first launch is slowed by its page faults.
+            None if !std::mem::replace(&mut class.has_run, true) => Vec::new(),
             None => {
                 class.untuned_time += duration;
                 class.untuned_wall += lap.wall;
                 let is_busy = class.untuned_time >= HOT && class.untuned_time * BUSY_SHARE >= class.untuned_wall;
-                let recurs = std::mem::replace(&mut class.has_run, true) || duration >= LONG_LAUNCH;
-                if recurs && (is_busy || class.untuned_time >= HOT * BUSY_SHARE) {
+                if is_busy || class.untuned_time >= HOT * BUSY_SHARE {
                     self.tune_class(ticket.slot)
                 } else {
                     Vec::new()
@@ -212,7 +218,8 @@ impl<C: Clone> Tuner<C> {
             Some(case) if !case.is_settled() => case.ran(lap),
             Some(case) => {
                 let exact = case.variant.known_words.len() == self.layout.watched.len();
-                let earned = configuration.launches > 2 && configuration.time >= case.compile_time.max(25 * HOT);
+                let earned =
+                    configuration.launches > 2 && configuration.time >= case.compile_time.max(BUSY_SHARE * HOT);
                 if earned && !exact { self.open_case(ticket.slot, true) } else { Vec::new() }
             }
         }
