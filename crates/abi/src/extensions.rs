@@ -60,7 +60,6 @@ pub const EXTENSIONS: &[Extension] = &[
     api("cl_intel_device_partition_by_names"),
     Extension { version: version(1, 1, 0), ..api("cl_intel_unified_shared_memory") },
     language("cl_khr_3d_image_writes"),
-    language("cl_khr_async_work_group_copy_fence"),
     language("cl_khr_byte_addressable_store"),
     language("cl_khr_depth_images"),
     language("cl_khr_fp16"),

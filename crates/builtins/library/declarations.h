@@ -48,7 +48,6 @@ __WEFT_BLOCKS(8)
 
 __WEFT_BLOCK_COPIES(__local, __global)
 __WEFT_BLOCK_COPIES(__global, __local)
-void __WEFT_DECLARE async_work_group_copy_fence(cl_mem_fence_flags);
 
 #define __WEFT_CLOCKS(scope) \
     ulong __WEFT_DECLARE clock_read_##scope(void); uint2 __WEFT_DECLARE clock_read_hilo_##scope(void);

@@ -29,9 +29,7 @@ impl Resolver<'_> {
             ("async_work_group_copy_2D2D" | "async_work_group_copy_3D3D", [block @ .., event]) => {
                 self.call("copy_block", block, self.builder.void_type()).and(Some(event.value))
             }
-            ("wait_group_events", [_, _]) | ("async_work_group_copy_fence", [_]) => {
-                self.call("wait_for_copies", &[], result)
-            }
+            ("wait_group_events", [_, _]) => self.call("wait_for_copies", &[], result),
             (_, [offset, pointer]) if name.starts_with("vload") => {
                 let lanes = lanes_of(result).1;
                 let (address, scalar) = self.vector_address(name, offset, pointer, lanes)?;

@@ -8,8 +8,8 @@ fn blocks_are_copied_through_local_memory() {
     let source = "kernel void k(global short *in, global short *out) {
         local short tile[12];
         event_t done = async_work_group_copy_3D3D(tile, 0, in, 26, 2, 3, 2, 2, 5, 20, 3, 6, 0);
-        async_work_group_copy_fence(CLK_LOCAL_MEM_FENCE);
-        done = async_work_group_copy_2D2D(out, 1, tile, 0, 2, 3, 4, 3, 4, done);
+        wait_group_events(1, &done);
+        done = async_work_group_copy_2D2D(out, 1, tile, 0, 2, 3, 4, 3, 4, 0);
         wait_group_events(1, &done);
     }";
     let (mut input, mut output) = (Vec::from_iter(0..60i16), vec![0i16; 16]);
