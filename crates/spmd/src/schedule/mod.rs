@@ -4,7 +4,7 @@ mod cost;
 
 use crate::Options;
 use crate::ir::*;
-use crate::shape::{Gang, MAX_PARTS, NO_BASE, Setting, Shape, Shapes, stride};
+use crate::shape::{Gang, Guard, MAX_PARTS, NO_BASE, Setting, Shape, Shapes, stride};
 use rustc_hash::FxHashMap;
 
 /// How hard to try.
@@ -46,6 +46,12 @@ pub fn lane_step(defs: &Definitions, shapes: &Shapes, access: Value) -> Option<i
     let step =
         |operand: usize| stride(shapes.of(defs[access].operands[operand]).offsets()?.part(shapes.setting.gang, 0));
     step(0)?.checked_add(step(1)?)
+}
+
+fn is_from_item(defs: &Definitions, value: Value, depth: u32) -> bool {
+    let Instruction { op, operands, .. } = &defs[value];
+    matches!(op, Op::Item(_) | Op::Const(_))
+        || depth > 0 && !operands.is_empty() && operands.iter().all(|&operand| is_from_item(defs, operand, depth - 1))
 }
 
 /// Whether the lanes of an access to shared memory are unlikely to be neighbours.
@@ -194,6 +200,11 @@ impl<'a> Scheduler<'a> {
             true => 1.0,
             false => covered(columns, gang.span(), border * gang.width) * covered(rows, gang.rows, border * gang.rows),
         };
+        // A guard on local ids alone fails for one gang of every group.
+        let is_local = |guard: &Guard| self.options.domain.is_some() && is_from_item(self.defs, guard.value, 8);
+        let lost =
+            if shapes.guards.iter().any(is_local) { gang.lanes() as f64 / f64::from(columns * rows) } else { 0.0 };
+        let share = (share - lost).max(0.0);
         main * share + general * (1.0 - share)
     }
 }

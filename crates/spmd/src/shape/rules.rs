@@ -156,6 +156,9 @@ impl Operands<'_> {
             (Op::Int(IntOp::UMin | IntOp::UMax | IntOp::SMin | IntOp::SMax), _) => join_guesses(guess(0), guess(1)),
             (Op::Select, _) => join_guesses(guess(1), guess(2)),
             (Op::Cast(Cast::Trunc | Cast::ZExt | Cast::SExt), _) => guess(0),
+            (Op::Int(op @ (IntOp::And | IntOp::Or | IntOp::Xor)), _) if guess(0) == Some(0) => {
+                self.piecewise_guess(*op, guess(1)?, None)
+            }
             (Op::Int(op), _) if guess(1) == Some(0) => self.piecewise_guess(*op, guess(0)?, constant),
             _ => None,
         }

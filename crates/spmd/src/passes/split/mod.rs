@@ -276,7 +276,15 @@ impl Splitter<'_> {
             Exit::If(condition, then, otherwise) if self.is_uniform(condition) && !self.resumable => {
                 self.close(&mut out);
                 let condition = self.for_group(condition, &mut out);
-                Exit::choose(condition, self.region(*then, Vec::new()), self.region(*otherwise, Vec::new()))
+                // The group takes one arm, so those parked in the first are not parked in the second.
+                let (parked, guarded) = (self.parked.clone(), self.stretch.guarded);
+                let then = self.region(*then, Vec::new());
+                let parked = std::mem::replace(&mut self.parked, parked);
+                self.stretch.guarded = guarded;
+                let otherwise = self.region(*otherwise, Vec::new());
+                self.parked.extend(parked);
+                self.stretch.guarded |= !self.parked.is_empty();
+                Exit::choose(condition, then, otherwise)
             }
             Exit::If(condition, then, otherwise) => {
                 let sequence = self.in_sequence(condition, *then, *otherwise);
