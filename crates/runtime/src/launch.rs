@@ -287,7 +287,8 @@ impl<'a> Run<'a> {
             // SAFETY: the code was selected for this block, the boxes come from its grid, and the arena has the size
             // that the variant asks for. The command holds the memory that the block points to.
             Some(thread) => boxes(&mut |work| unsafe {
-                let [begin, end] = [work.begin, work.end].map(|corner| [0, 1, 2].map(|axis| corner[axis] + self.origin[axis]));
+                let [begin, end] =
+                    [work.begin, work.end].map(|corner| [0, 1, 2].map(|axis| corner[axis] + self.origin[axis]));
                 thread.call(self.selection.entry(), self.launch.bytes().as_ptr(), &WorkBox { begin, end })
             }),
             None => self.lacked_memory.store(true, Relaxed),

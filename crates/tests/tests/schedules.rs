@@ -57,7 +57,12 @@ fn a_gang_that_meets_a_huge_angle_starts_again() {
         let angles =
             Vec::from_iter((0..1000).map(|i| if i % 97 == 50 { 1e20 + 1e15 * i as f32 } else { i as f32 / 9.0 }));
         let mut values = angles.clone();
-        run("kernel void k(global float *a) { a += get_global_id(0); if (*a > 0) *a = sin(*a); }", "", 1000, &mut [&mut values]);
+        run(
+            "kernel void k(global float *a) { a += get_global_id(0); if (*a > 0) *a = sin(*a); }",
+            "",
+            1000,
+            &mut [&mut values],
+        );
         for (angle, sine) in angles.into_iter().zip(values) {
             assert!((f64::from(angle).sin() - f64::from(sine)).abs() < 3e-7, "sin({angle}) is not {sine}");
         }
