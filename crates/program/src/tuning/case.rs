@@ -15,6 +15,8 @@ pub(super) struct Case<C> {
     /// With schedule 0.
     pub variant: Variant,
     pub compile_time: Duration,
+    /// One bit for each schedule that is not to be tried.
+    pub excluded: u8,
     run_time: Duration,
     /// The time that has passed over the same launches.
     wall_time: Duration,
@@ -43,7 +45,8 @@ enum Stage<C> {
 impl<C: Clone> Case<C> {
     pub fn new(id: u64, variant: Variant, winner: Option<C>) -> Self {
         let stage = if winner.is_some() { Stage::Settled(winner) } else { Stage::Compiling };
-        Self { id, variant, compile_time: Duration::ZERO, run_time: Duration::ZERO, wall_time: Duration::ZERO, stage }
+        let zero = Duration::ZERO;
+        Self { id, variant, compile_time: zero, excluded: 0, run_time: zero, wall_time: zero, stage }
     }
 
     pub fn order(&self, schedule: u8) -> Order {
@@ -105,12 +108,12 @@ impl<C: Clone> Case<C> {
                     self.stage = Stage::Racing { codes: std::mem::take(codes), trial };
                 }
             }
-            (_, Arrival::Candidate { code, schedules: 0 | 1 }) => {
+            (_, Arrival::Candidate { code, schedules }) if schedules & !self.excluded <= 1 => {
                 self.stage = Stage::Settled(Some(code));
                 return vec![Order::Remember { variant: self.variant.clone(), schedule: 0, times: Vec::new() }];
             }
             (_, Arrival::Candidate { code, schedules }) => {
-                self.stage = Stage::Waiting { code, schedules };
+                self.stage = Stage::Waiting { code, schedules: schedules & !self.excluded };
             }
             (_, Arrival::Winner(code)) => self.stage = Stage::Settled(Some(code)),
             (_, Arrival::Failed) => self.stage = Stage::Settled(None),

@@ -3,7 +3,7 @@
 //! A *configuration* is everything about a launch that code could be specialised on. Configurations that agree on the
 //! facts of a quick variant form a *class*. When a class has run untuned for a while it gets a tuned *case*: for one
 //! configuration if that one dominates, and otherwise for the words that have never changed. A configuration that
-//! shares a case gets its own once it has run for as long as that would take to compile.
+//! shares a case gets its own once it has run for twice as long as that would take to compile.
 
 mod case;
 mod facts;
@@ -104,6 +104,8 @@ struct Configuration {
     launches: u32,
     /// Since the class's last new case.
     time: Duration,
+    /// The schedules that lost its last trial by far. A case of its own does not time them again.
+    losers: u8,
 }
 
 /// What serves a configuration, as indices that hold until the routes are cleared.
@@ -198,9 +200,11 @@ impl<C: Clone> Tuner<C> {
         configuration.time += duration;
         if let Some((id, schedule)) = ticket.sample {
             let case = class.cases.iter_mut().find(|case| case.id == id);
-            return Vec::from_iter(
-                case.and_then(|case| case.sample(row, schedule, duration, configuration.work_items)),
-            );
+            let verdict = case.and_then(|case| case.sample(row, schedule, duration, configuration.work_items));
+            if let Some(Order::Remember { times, .. }) = &verdict {
+                (configuration.losers, configuration.time) = (trial::losers(times), Duration::ZERO);
+            }
+            return Vec::from_iter(verdict);
         }
         match route.case.map(|case| &mut class.cases[case]) {
             // Many kernels run only once, and a first launch is slowed by its page faults.
@@ -219,7 +223,7 @@ impl<C: Clone> Tuner<C> {
             Some(case) => {
                 let exact = case.variant.known_words.len() == self.layout.watched.len();
                 let earned =
-                    configuration.launches > 2 && configuration.time >= case.compile_time.max(BUSY_SHARE * HOT);
+                    configuration.launches > 2 && configuration.time >= (2 * case.compile_time).max(BUSY_SHARE * HOT);
                 if earned && !exact { self.open_case(ticket.slot, true) } else { Vec::new() }
             }
         }
@@ -246,7 +250,7 @@ impl<C: Clone> Tuner<C> {
         if self.run_time * RUN_SHARE < self.compile_time || self.case_count() >= room {
             return Vec::new();
         }
-        let &Configuration { class: index, footprint_log2, time, .. } = &self.configurations[slot];
+        let &Configuration { class: index, footprint_log2, time, losers, .. } = &self.configurations[slot];
         let class = &self.classes[index];
         let variant = match exact {
             true => self.exact_variant(slot),
@@ -255,6 +259,7 @@ impl<C: Clone> Tuner<C> {
         self.classes[index].untuned_time = Duration::ZERO;
         let wall = std::mem::take(&mut self.classes[index].untuned_wall);
         let case = self.add_case(index, variant, None);
+        case.excluded = if exact { losers } else { 0 };
         let mut orders = case.ran(Lap { run: time, wall });
         orders.push(case.order(0));
         for configuration in self.configurations.iter_mut().filter(|configuration| configuration.class == index) {
@@ -338,6 +343,7 @@ impl<C: Clone> Tuner<C> {
             route: None,
             launches: 0,
             time: Duration::ZERO,
+            losers: 0,
         });
         self.configurations.len() - 1
     }

@@ -24,6 +24,12 @@ struct Cell {
     samples: u32,
 }
 
+/// One bit for each schedule but the first that lost a trial with these totals by too much to try again.
+pub(super) fn losers(totals: &[f32]) -> u8 {
+    let best = totals.iter().copied().filter(|&total| total > 0.0).fold(f32::MAX, f32::min);
+    (1..totals.len()).map(|schedule| u8::from(totals[schedule] / HOPELESS[2] > best) << schedule).sum()
+}
+
 pub(super) struct Trial {
     /// Which schedules have code.
     entrants: Vec<bool>,

@@ -26,8 +26,8 @@ impl Widener<'_, '_> {
         let instruction @ Instruction { op, ty, operands, line } = &self.defs[value];
         let at_one_address =
             op.access().is_some() && operands[..2].iter().all(|&operand| self.shape(operand).is_uniform());
-        self.emitter.traits.contends |=
-            matches!(op, Op::Atomic(_, access) | Op::CompareExchange(access) if !access.owned);
+        self.emitter.traits.contends |= !self.is_out_of_the_way()
+            && matches!(op, Op::Atomic(_, access) | Op::CompareExchange(access) if !access.owned);
         match *op {
             Op::Fence(ordering) => return self.writer().line(format_args!("fence {}", ordering.name())),
             Op::Atomic(AtomicOp::Combine(op), _) if at_one_address && !ty.is_float() && self.gang.width > 1 => {
@@ -37,7 +37,7 @@ impl Widener<'_, '_> {
         }
         let is_shared = *ty != Type::Void && self.shape(value).offsets().is_some();
         if !is_shared && self.gang.width > 1 {
-            self.emitter.traits.lane_by_lane |= op.access().is_some();
+            self.emitter.traits.lane_by_lane |= op.access().is_some() && !self.is_out_of_the_way();
             self.emitter.remark(*line, "work-items run one at a time here: an atomic, a volatile access or a call");
         }
         let classes =

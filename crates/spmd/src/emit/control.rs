@@ -58,6 +58,11 @@ impl<'e> Widener<'_, 'e> {
         (self.masks, self.may_be_idle) = (masks, may_be_idle);
     }
 
+    /// Code behind two divergent choices is unlikely to be where the time goes.
+    pub(super) fn is_out_of_the_way(&self) -> bool {
+        self.frames.iter().filter(|frame| frame.block.is_none()).count() >= 2
+    }
+
     /// Where to go when the current lanes are all parked.
     fn continuation(&self) -> BasicBlock {
         self.frames.iter().rfind(|frame| frame.masked).expect("parked lanes have a masked label").end
@@ -215,7 +220,7 @@ impl<'e> Widener<'_, 'e> {
 
     fn looping(&mut self, block: &'e Block, arguments: &[Value]) {
         let masked = self.shapes.is_masked(block.label);
-        self.emitter.traits.lane_by_lane |= masked;
+        self.emitter.traits.lane_by_lane |= masked && !self.is_out_of_the_way();
         let mut frame = self.open(block, masked);
         if let Some(&first) = block.body.all_values().first().filter(|_| masked) {
             self.remark(first, "a loop's trips may differ between work-items, so each vector waits for its slowest");

@@ -62,7 +62,7 @@ impl Widener<'_, '_> {
                 })
             }
             _ => {
-                self.emitter.traits.lane_by_lane = true;
+                self.emitter.traits.lane_by_lane |= !self.is_out_of_the_way();
                 self.remark(value, "a load is a gather: its lanes' addresses are far apart or follow no pattern");
                 anywhere(self.writer())
             }

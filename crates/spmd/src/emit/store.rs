@@ -218,7 +218,7 @@ impl Widener<'_, '_> {
                 writer.either(&regular, whole, scatter);
             }
             _ => {
-                self.emitter.traits.lane_by_lane = true;
+                self.emitter.traits.lane_by_lane |= !self.is_out_of_the_way();
                 self.remark(value, "a store is a scatter: its lanes' addresses are far apart or follow no pattern");
                 scatter(self.writer());
             }

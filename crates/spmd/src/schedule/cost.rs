@@ -16,7 +16,7 @@ const SHUFFLE_WEIGHT: f64 = 3.0;
 /// What starting a run of cache lines far from the last one costs, in instructions.
 const LEAP_COST: f64 = 16.0;
 /// The instructions that one takes when its operands and result are on the stack.
-const SPILL_COST: f64 = 2.0;
+const SPILL_COST: f64 = 1.0;
 /// The share of gangs that take a rare arm.
 const RARE_SHARE: f64 = 0.02;
 
@@ -48,7 +48,10 @@ impl Work {
     /// `overlap` is 1 if the next round is independent of this one, and 0 if it waits for it.
     fn cycles(&self, overlap: f64) -> f64 {
         let in_flight = 1.0 + overlap * WINDOW / self.instructions.max(1.0);
-        (self.instructions / ISSUE_WIDTH).max(self.chain / in_flight) + self.in_loops
+        let (issuing, waiting) = (self.instructions / ISSUE_WIDTH, self.chain / in_flight);
+        // A core hides one behind the other only as far as it looks ahead.
+        let unhidden = 1.0 - (WINDOW / self.instructions).min(1.0);
+        issuing.max(waiting) + unhidden * issuing.min(waiting) + self.in_loops
     }
 }
 

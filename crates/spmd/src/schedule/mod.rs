@@ -18,9 +18,9 @@ pub enum Strategy {
 }
 
 /// The vector instructions that all main gangs of a kernel may come to. Compile time grows with it.
-const CODE_BUDGET: f64 = 6000.0;
+const CODE_BUDGET: f64 = 14_000.0;
 /// Code of this size must be twice as fast to repay its compilation and its place in the caches.
-const CODE_THAT_DOUBLES: f64 = 12_000.0;
+const CODE_THAT_DOUBLES: f64 = 20_000.0;
 /// A larger gang must be this much faster to be worth its code.
 const WORTHWHILE: f64 = 0.96;
 /// The model may be wrong by this much about a larger gang.
