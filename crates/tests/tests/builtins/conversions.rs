@@ -5,7 +5,7 @@ use fastrand::Rng;
 use weft_tests::{Pod, run};
 
 type Rounding = fn(f64) -> f64;
-type Named<F> = (&'static str, F);
+type Cast<From, To> = (&'static str, fn(From) -> To);
 
 const MODES: [Rounding; 4] = [f64::round_ties_even, f64::trunc, f64::ceil, f64::floor];
 
@@ -32,7 +32,7 @@ fn reals_saturate() {
         let edges = edges.flat_map(|x| [x, -x, x - 0.5, x - from.ulp(x / 2.0), -x - from.ulp(x)]);
         let random = (0..500).map(|_| from.random(&mut rng));
         let inputs: Vec<_> = edges.map(|x| from.round(x)).chain(from.special_values()).chain(random).collect();
-        let targets: [Named<fn(f64) -> i64>; 6] = [
+        let targets: [Cast<f64, i64>; 6] = [
             ("char_sat", |x| (x as i8).into()),
             ("uchar_sat", |x| (x as u8).into()),
             ("int_sat", |x| (x as i32).into()),
@@ -73,7 +73,7 @@ fn integers_round() {
     let mut rng = Rng::with_seed(4);
     let mut inputs: Vec<_> = (0..500).map(|_| rng.i64(..) >> rng.u8(..64)).collect();
     inputs.extend([0, -1, i64::MIN, i64::MAX, i32::MIN.into(), i32::MAX.into()]);
-    let sources: [Named<fn(i64) -> i128>; 4] = [
+    let sources: [Cast<i64, i128>; 4] = [
         ("int", |x| (x as i32).into()),
         ("uint", |x| (x as u32).into()),
         ("long", i128::from),
