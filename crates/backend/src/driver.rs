@@ -3,17 +3,17 @@
 use crate::facts::Extent;
 use crate::geometry::Arithmetic;
 use crate::layout::Layout;
+use crate::machine;
 use std::fmt::Write;
 use std::mem::offset_of;
 use weft_abi::launch::{ENTRY_SYMBOL, WorkBox};
-use weft_abi::variant::Variant;
+use weft_abi::variant::{Isa, Variant};
 use weft_spmd::GROUP_FUNCTION;
 
 /// The most columns or rows in one call, when ids need 64 bits.
 const TILE_LIMIT: u64 = 1 << 30;
 
-/// `attributes` describe the target.
-pub fn entry_point(layout: Layout, variant: &Variant, streams: bool, attributes: &str) -> String {
+pub fn entry_point(layout: Layout, variant: &Variant, streams: bool, isa: Isa) -> String {
     let mut code = Arithmetic::new(variant, 64);
     let read = |code: &mut Arithmetic, block: &str, offset: usize| {
         let address = code.assign(format_args!("getelementptr i8, ptr {block}, i64 {offset}"));
@@ -72,7 +72,7 @@ pub fn entry_point(layout: Layout, variant: &Variant, streams: bool, attributes:
         let more = code.assign(format_args!("icmp ult i64 %next{axis}, {}", end[axis]));
         let _ = writeln!(code.text, "br i1 {more}, label %loop{axis}, label %after{axis}\nafter{axis}:");
     }
-    let fence = if streams { "call void @llvm.x86.sse.sfence()\n" } else { "" };
+    let (fence, attributes) = (if streams { machine::store_fence(isa) } else { "" }, machine::attributes(isa));
     format!(
         "define void @{ENTRY_SYMBOL}(ptr %launch, ptr %work, ptr align 128 %arena) nounwind uwtable {attributes} {{\n{}{fence}ret void\n}}\n",
         code.text

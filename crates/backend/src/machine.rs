@@ -58,6 +58,11 @@ pub fn machine(isa: Isa, level: OptLevel) -> Result<Rc<TargetMachine>, Error> {
     })
 }
 
+/// Orders stores that bypassed the cache before later ones.
+pub fn store_fence(isa: Isa) -> &'static str {
+    if isa == Isa::Neon { "fence release\n" } else { "call void @llvm.x86.sse.sfence()\n" }
+}
+
 /// The attributes of the entry point. Unless the stack is aligned, spilled vectors straddle cache lines.
 pub fn attributes(isa: Isa) -> String {
     let (bits, cpu) = (32 * isa.lanes(), if isa == Isa::Neon { "generic" } else { &HOST_CPU });

@@ -4,7 +4,7 @@ use crate::candidates::{self, Candidate, Candidates};
 use crate::facts::{Extent, Facts};
 use crate::layout::{Layout, Needs};
 use crate::specialise::Inlined;
-use crate::{Emit, Error, Options, Remark, constants, driver, machine};
+use crate::{Emit, Error, Options, Remark, constants, driver};
 use weft_abi::kernel::KernelInfo;
 use weft_abi::variant::{Effort, Unit, Variant, VariantInfo};
 use weft_llvm::Module;
@@ -111,7 +111,7 @@ pub fn vectorise(
         ordered: spins,
         schedules: candidates.map_or(1, |candidates| candidates.worth_timing(output.traits)),
     };
-    let entry = driver::entry_point(layout, variant, output.streams, &machine::attributes(options.isa));
+    let entry = driver::entry_point(layout, variant, output.streams, options.isa);
     let llvm = output.llvm + &entry + &constants::define(lifted.constants)?;
     Ok(Vectorised { llvm, width, info, remarks: output.remarks, listing })
 }
