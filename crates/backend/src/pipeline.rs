@@ -6,8 +6,10 @@ use weft_llvm::{Module, TargetMachine, Value};
 
 /// The unrolling thresholds are for `O2` and `O3`, in instructions after unrolling. Scheduling a second time costs a
 /// sixth of code generation and gains nothing on a core that reorders.
-pub const LLVM_OPTIONS: [&std::ffi::CStr; 10] = [
+pub const LLVM_OPTIONS: [&std::ffi::CStr; 11] = [
     c"-disable-post-ra",
+    // In a loop with branches, LLVM 22's vectoriser may take an address from a first lane that never computed it.
+    c"-enable-if-conversion=false",
     // `indvars` is there to prove counters non-negative. Its other rewrites hide shapes.
     c"-disable-lftr",
     c"-replexitval=never",
@@ -94,10 +96,12 @@ pub fn polish(module: &Module, machine: &TargetMachine, polish: Polish) -> Resul
     let passes = match polish {
         Polish::Quick => format!("{basic},simplifycfg"),
         Polish::Tuned => tuned,
-        // No `instcombine` at the end: LLVM 22's would move the new masked loads past stores.
+        // No `instcombine` at the end: LLVM 22's would move any new masked load past stores.
         Polish::Scalar => format!(
             "{tuned},loop(loop-rotate,indvars),{COMBINE},loop-vectorize,slp-vectorizer,vector-combine,instsimplify,simplifycfg"
         ),
     };
-    Ok(module.run_passes(&format!("always-inline,function({passes})"), Some(machine))?)
+    module.run_passes(&format!("always-inline,function({passes})"), Some(machine))?;
+    raw::store_single_lanes(module);
+    Ok(())
 }

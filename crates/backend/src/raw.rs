@@ -208,6 +208,31 @@ pub fn calm_private_integers(function: Value) {
     }
 }
 
+/// Rewrites each masked store of one known lane as a scalar store. LLVM 22 does so too, but if the value was truncated
+/// it then stores all of the wider one.
+pub fn store_single_lanes(module: &Module) {
+    let stores = module.functions().filter(|function| function.name().starts_with("llvm.masked.store."));
+    for call in stores.flat_map(Value::users).collect::<Vec<_>>() {
+        let [vector, pointer, mask] = [0, 1, 2].map(|operand| call.operand(operand));
+        let (Some((element, lanes)), true) = (vector.ty().elements(), mask.is(LLVMIsAConstant)) else { continue };
+        let mut active =
+            (0..lanes).filter(|&lane| mask.constant_element(lane as u32).as_integer().is_some_and(|bit| bit != 0));
+        let (Some(lane), None) = (active.next(), active.next()) else { continue };
+        // SAFETY: the call is live until it is erased, and has no result. The lane is within the vector.
+        unsafe {
+            let (context, name) = (module.context().as_raw(), c"".as_ptr());
+            let (builder, mut index) =
+                (LLVMCreateBuilderInContext(context), LLVMConstInt(LLVMInt32TypeInContext(context), lane, 0));
+            LLVMPositionBuilderBefore(builder, call.as_raw());
+            let scalar = LLVMBuildExtractElement(builder, vector.as_raw(), index, name);
+            let address = LLVMBuildGEP2(builder, element.as_raw(), pointer.as_raw(), &mut index, 1, name);
+            LLVMSetAlignment(LLVMBuildStore(builder, scalar, address), 1);
+            LLVMInstructionEraseFromParent(call.as_raw());
+            LLVMDisposeBuilder(builder);
+        }
+    }
+}
+
 /// Gives `module` the triple and data layout of `model`, so that the two link.
 pub fn match_target(module: &Module, model: &Module) {
     // SAFETY: both modules are live, and LLVM copies the strings.

@@ -76,7 +76,8 @@ mod tests {
     use weft_llvm::Context;
 
     const INTRINSICS: &str = "fabs copysign sqrt fma fmuladd minnum maxnum floor ceil trunc rint roundeven smin smax \
-        umin umax abs ctpop ctlz cttz fshl fshr bswap bitreverse sadd uadd ssub usub memcpy memset lifetime is";
+        umin umax abs ctpop ctlz cttz fshl fshr bswap bitreverse sadd uadd ssub usub memcpy memset lifetime is \
+        experimental.noalias";
 
     #[test]
     fn units_hold_only_what_the_back_end_accepts() {
@@ -86,7 +87,9 @@ mod tests {
             for function in module.functions() {
                 let name = function.name();
                 if let Some(intrinsic) = name.strip_prefix("llvm.") {
-                    let known = INTRINSICS.split_whitespace().any(|known| intrinsic.split('.').next() == Some(known));
+                    let known = INTRINSICS
+                        .split_whitespace()
+                        .any(|known| format!("{intrinsic}.").starts_with(&format!("{known}.")));
                     assert!(known && !name.contains("overflow"), "{name}");
                 }
                 for instruction in function.instructions() {

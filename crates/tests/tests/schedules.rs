@@ -171,6 +171,46 @@ fn a_long_first_launch_runs_each_work_item_once_across_its_change_of_code() {
 }
 
 #[test]
+fn a_last_lane_that_is_alone_stores_only_its_own_bytes() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global const int *in, global short *out) {
+            out[get_group_id(0) * 33 + get_local_id(0)] = in[get_global_id(0)];
+        }";
+        let mut out = vec![-7i16; 34];
+        run(source, "", (33, 33), &mut [&mut numbers(33), &mut out]);
+        assert_eq!(out, Vec::from_iter(numbers(33).into_iter().map(|number| number as i16).chain([-7])));
+    });
+}
+
+#[test]
+fn a_return_inside_a_rare_arm_is_taken() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global float *a) {
+            a += get_global_id(0);
+            if (*a > 1 && __builtin_expect(*a > 90, 0) && cbrt(*a) > 4.6f) return;
+            *a = 0;
+        }";
+        let mut values = Vec::from_iter((0..100).map(|value| value as f32));
+        run(source, "", 100, &mut [&mut values]);
+        assert_eq!(values, Vec::from_iter((0..100).map(|value| if value > 97 { value as f32 } else { 0.0 })));
+    });
+}
+
+#[test]
+fn an_address_that_needs_a_division_is_right_when_the_first_trip_skips_it() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global const uint *a, global int *out) {
+            uint top = a[0], bottom = a[1];
+            for (int i = 0; i < 64; i++) if (a[2 + i]) out[top / bottom + i] += 1;
+        }";
+        let mut inputs = Vec::from_iter([21, 3].into_iter().chain((0..64u32).map(|i| i % 4)));
+        let mut out = vec![0; 71];
+        run(source, "", 1, &mut [&mut inputs, &mut out]);
+        assert_eq!(out, Vec::from_iter((0..71).map(|at| i32::from(at >= 7 && (at - 7) % 4 != 0))));
+    });
+}
+
+#[test]
 fn groups_of_one_keep_their_local_memory_apart() {
     under_every_schedule(|| {
         let source = "kernel void k(global int *a, local int *t) {

@@ -203,7 +203,9 @@ impl<'e> Widener<'_, 'e> {
 
     pub(super) fn block(&mut self, block: &'e Block) {
         self.flush_stores();
-        let loses_lanes = self.shapes.is_masked(block.label) && has_outward_jump(block);
+        // With nowhere to park, the outward jumps are all in abandoned arms.
+        let can_park = self.frames.iter().any(|frame| frame.masked);
+        let loses_lanes = can_park && self.shapes.is_masked(block.label) && has_outward_jump(block);
         let frame = self.open(block, loses_lanes);
         self.frames.push(frame);
         self.region(&block.body);
