@@ -1,4 +1,4 @@
-//! Threads that wait on the compiler for tuned code. They exist only while there is work.
+//! Threads that wait on the compiler for code that no launch is waiting for yet. They exist only while there is work.
 
 use crate::process_local::{ProcessLocal, lock};
 use std::collections::VecDeque;
@@ -62,7 +62,7 @@ fn serve() {
             return;
         };
         drop(queue);
-        // Tuning is optional: after a panic the kernel keeps the code that it has.
+        // The work is optional: after a panic the kernel keeps the code that it has.
         let _ = catch_unwind(AssertUnwindSafe(job));
     }
 }

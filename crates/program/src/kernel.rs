@@ -1,11 +1,13 @@
 //! Chooses the code for each launch of a kernel, and carries out what its tuner asks for.
 
+use crate::compile_gate::CompileGate;
 use crate::generator::{Generator, with_schedule};
 use crate::loader::Loaded;
 use crate::process_local::lock;
 use crate::settings::{SETTINGS, Tuning, log};
 use crate::tuning::{Arrival, Lap, Launch, Order, Ticket, Tuner};
 use crate::{Error, background};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 use weft_abi::kernel::KernelInfo;
@@ -16,8 +18,8 @@ pub struct Kernel {
     info: KernelInfo,
     generator: Generator,
     tuner: Mutex<Tuner<Arc<Loaded>>>,
-    /// Held while a launch waits for the compiler, so that threads with the same need compile once.
-    compile_gate: Mutex<()>,
+    /// A first variant has been asked for.
+    is_wanted: AtomicBool,
     last_report: Mutex<Option<Instant>>,
 }
 
@@ -46,7 +48,7 @@ impl Selection {
 impl Kernel {
     pub(crate) fn new(info: KernelInfo, generator: Generator) -> Self {
         let tuner = Mutex::new(Tuner::new(&info, SETTINGS.tuning));
-        Self { info, generator, tuner, last_report: Mutex::new(None), compile_gate: Mutex::new(()) }
+        Self { info, generator, tuner, last_report: Mutex::new(None), is_wanted: AtomicBool::new(false) }
     }
 
     pub fn info(&self) -> &KernelInfo {
@@ -60,6 +62,17 @@ impl Kernel {
     pub fn select(&self, block: &[u8], memory: &[MemoryFacts], footprint: u64) -> Result<Selection, Error> {
         let launch = Launch::new(block, memory, footprint);
         self.choose(&launch).map_or_else(|| self.compile_for(&launch), Ok)
+    }
+
+    /// Starts on the code for a launch that is queued behind others, so that new kernels compile side by side.
+    pub fn anticipate(self: &Arc<Self>, block: &[u8], memory: &[MemoryFacts], footprint: u64) {
+        if self.is_wanted.load(Relaxed) || self.is_wanted.swap(true, Relaxed) {
+            return;
+        }
+        let (kernel, block, memory) = (Arc::downgrade(self), block.to_vec(), memory.to_vec());
+        // The launch itself reports any failure.
+        let compile = move || drop(kernel.upgrade().map(|kernel| kernel.select(&block, &memory, footprint)));
+        background::submit(true, Box::new(compile));
     }
 
     /// Waits for tuned code for a launch that has turned out to be long. Gives the best code that there is then.
@@ -86,7 +99,8 @@ impl Kernel {
 
     #[cold]
     fn compile_for(&self, launch: &Launch) -> Result<Selection, Error> {
-        let _gate = lock(&self.compile_gate);
+        self.is_wanted.store(true, Relaxed);
+        let _gate = CompileGate::enter(self);
         loop {
             if let Some(selection) = self.choose(launch) {
                 return Ok(selection);

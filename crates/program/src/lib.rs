@@ -9,6 +9,7 @@ mod background;
 mod binary;
 pub mod cache;
 pub mod check;
+mod compile_gate;
 mod compiler;
 mod explain;
 mod fork_gate;

@@ -42,7 +42,7 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let cache_mib = read("WEFT_CACHE_MIB", log, |text| text.parse::<u32>().ok());
     Settings {
         isa: host_isa().min(cap.unwrap_or(Isa::Avx512)),
-        width: read("WEFT_WIDTH", log, |text| text.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 64)),
+        width: read("WEFT_WIDTH", log, |text| text.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 32)),
         tuning: tuning.unwrap_or(Tuning::WhenHot),
         cache_directory: cache_home.map(|home| home.join("weftcl")),
         cache_bytes: cache_mib.map_or(DEFAULT_CACHE_MIB, u64::from) << 20,
