@@ -39,19 +39,14 @@ impl Event {
         Object::new(Self { progress, origin: Origin::Command(queue.share(), command) })
     }
 
+    fn is_user(&self) -> bool {
+        matches!(self.origin, Origin::User(_))
+    }
+
     pub fn context(&self) -> &Object<Context> {
         match &self.origin {
             Origin::Command(queue, _) => &queue.context,
             Origin::User(context) => context,
-        }
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // Nobody can set this user event any more, so the commands behind it fail rather than wait for ever.
-        if matches!(self.origin, Origin::User(_)) && !self.progress.status().is_final() {
-            self.progress.end_by_user(Status(CL_INVALID_EVENT));
         }
     }
 }
@@ -70,7 +65,7 @@ fn clCreateUserEvent(context: &Object<Context>) -> Result<Arc<Object<Event>>> {
 
 #[entry(calls_back)]
 fn clSetUserEventStatus(event: &Object<Event>, status: cl_int) -> Result<()> {
-    ensure!(matches!(event.origin, Origin::User(_)), CL_INVALID_EVENT, "the event is not a user event");
+    ensure!(event.is_user(), CL_INVALID_EVENT, "the event is not a user event");
     ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "execution_status {status} is neither complete nor negative");
     let is_first = event.progress.end_by_user(Status(status));
     ensure!(is_first, CL_INVALID_OPERATION, "the event's status has been set already");
@@ -84,7 +79,13 @@ fn clRetainEvent(event: &Object<Event>) -> Result<()> {
 
 #[entry]
 fn clReleaseEvent(event: Handle<Event>) -> Result<()> {
-    event.release()
+    let user_event = Some(event.get("event")?).filter(|event| event.is_user()).map(Object::share);
+    event.release()?;
+    // Nobody can set it any more, so its dependants and callbacks get a failure rather than wait for ever.
+    if let Some(abandoned) = user_event.filter(|event| event.is_released() && !event.progress.status().is_final()) {
+        abandoned.progress.end_by_user(Status(CL_INVALID_EVENT));
+    }
+    Ok(())
 }
 
 #[entry]

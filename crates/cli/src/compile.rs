@@ -2,9 +2,12 @@
 
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::{ffi::OsStrExt, fs::MetadataExt};
 use std::path::PathBuf;
-use std::{fs, process::ExitCode};
+use std::process::ExitCode;
+use weft_abi::protocol::MAX_SOURCE_BYTES;
 use weft_program::{Il, Input, options};
 
 #[derive(clap::Args)]
@@ -27,7 +30,12 @@ pub struct Source {
 
 impl Source {
     pub fn read(&self) -> Result<Vec<u8>> {
-        fs::read(&self.file).with_context(|| format!("cannot read {}", self.file.display()))
+        let (name, mut bytes) = (self.file.display(), Vec::new());
+        let read =
+            File::open(&self.file).and_then(|file| file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        let size = read.with_context(|| format!("cannot read {name}"))?;
+        ensure!(size <= MAX_SOURCE_BYTES, "{name} is over the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
+        Ok(bytes)
     }
 
     /// With the file's name, for messages and for the headers beside it.
@@ -43,7 +51,9 @@ pub fn main(Arguments { output, source }: Arguments) -> Result<ExitCode> {
     let program = weft_program::build(il.as_ref().map_or(Input::Source(&bytes), Input::Il), &source.options())?;
     eprint!("{}", program.log());
     let output = output.unwrap_or_else(|| source.file.with_extension("bin"));
-    ensure!(output.canonicalize().ok() != source.file.canonicalize().ok(), "the binary would overwrite its source");
+    let [target, origin] =
+        [&output, &source.file].map(|path| path.metadata().ok().map(|file| (file.dev(), file.ino())));
+    ensure!(target.is_none() || target != origin, "the binary would overwrite its source");
     fs::write(&output, program.binary().to_bytes()).with_context(|| format!("cannot write {}", output.display()))?;
     Ok(ExitCode::SUCCESS)
 }

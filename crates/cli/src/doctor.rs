@@ -1,6 +1,6 @@
 //! `weftcl doctor`: takes each step that a program takes, and says which fail.
 
-use crate::install::SYSTEM_VENDORS;
+use crate::install::{SYSTEM_VENDORS, registered};
 use crate::{cache, files, run};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use opencl3::command_queue::CommandQueue;
@@ -9,7 +9,7 @@ use opencl3::kernel::{ExecuteKernel, Kernel};
 use opencl3::{platform::get_platforms, program::Program};
 use std::ffi::CStr;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 use weft_program::cache::Cache;
@@ -90,14 +90,14 @@ fn why_unseen(error: anyhow::Error) -> anyhow::Error {
     let vendors = chosen.unwrap_or(SYSTEM_VENDORS.into());
     let files = fs::read_dir(&vendors).into_iter().flatten().flatten().map(|entry| entry.path());
     let files = files.filter(|file| file.extension().is_some_and(|ending| ending == "icd"));
-    let libraries = files.filter_map(|file| Some((fs::read_to_string(&file).ok()?.trim().to_owned(), file)));
+    let libraries = files.filter_map(|file| Some((registered(&file)?, file)));
     let ours: Vec<_> = libraries.filter(|(library, _)| library.ends_with(files::LIBRARY)).collect();
     if ours.is_empty() {
         lines.push(format!("nothing in {} names Weft; run `weftcl install`, or use `weftcl run`", vendors.display()));
     }
     for (library, file) in ours {
-        let state = if Path::new(&library).exists() { "" } else { ", which does not exist; run `weftcl install`" };
-        lines.push(format!("{} names {library}{state}", file.display()));
+        let state = if library.exists() { "" } else { ", which does not exist; run `weftcl install`" };
+        lines.push(format!("{} names {}{state}", file.display(), library.display()));
     }
     anyhow!(lines.join("\n"))
 }

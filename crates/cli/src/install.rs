@@ -1,9 +1,10 @@
 //! `weftcl install` and `weftcl uninstall`.
 
 use crate::files::{self, COMPILER, LIBRARY};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
 
@@ -26,9 +27,18 @@ impl Arguments {
     }
 }
 
+/// The library that an `.icd` file names.
+pub fn registered(file: &Path) -> Option<PathBuf> {
+    Some(OsStr::from_bytes(fs::read(file).ok()?.trim_ascii()).into())
+}
+
 pub fn install(arguments: Arguments) -> Result<ExitCode> {
     let (directory, registration) = arguments.places()?;
     let (library, compiler) = (directory.join(LIBRARY), weft_program::compiler_path());
+    // Taking over a package's registration would leave the package without one after `uninstall`.
+    if let Some(other) = registered(&registration).filter(|other| *other != library && other.exists()) {
+        bail!("{} already registers {}; remove that Weft first", registration.display(), other.display());
+    }
     let source = fs::File::open(compiler).with_context(|| format!("cannot read {}", compiler.display()))?;
     // Every user must be able to reach a system's driver.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
@@ -46,7 +56,7 @@ pub fn uninstall(arguments: Arguments) -> Result<ExitCode> {
     let (directory, registration) = arguments.places()?;
     let library = directory.join(LIBRARY);
     // A package may have registered its own copy under the same name.
-    let is_ours = fs::read(&registration).is_ok_and(|text| text.trim_ascii() == library.as_os_str().as_bytes());
+    let is_ours = registered(&registration).is_some_and(|named| named == library);
     let mut removed = 0;
     for file in is_ours.then_some(registration).into_iter().chain([library, directory.join(COMPILER)]) {
         match fs::remove_file(&file) {

@@ -35,7 +35,7 @@ impl<'a> Span<'a> {
 
 pub fn table(spans: &[Span]) -> String {
     let mut groups = BTreeMap::<_, Vec<&Span>>::new();
-    // A worker's share is part of a command that has its own line.
+    // A thread's work is part of a command that has its own line.
     for span in spans.iter().filter(|span| span.kind != "work") {
         groups.entry((span.kind, span.name)).or_default().push(span);
     }
@@ -54,7 +54,8 @@ pub fn table(spans: &[Span]) -> String {
     text
 }
 
-/// In the Trace Event format. Spans may not overlap on a track, so an out-of-order queue gets as many as it needs.
+/// In the Trace Event format. A thread's spans nest. Those of an out-of-order queue overlap, which the format does
+/// not allow on one track, so such a queue gets as many as it needs.
 pub fn timeline(spans: &[Span]) -> Value {
     let origin = spans.first().map_or(0, |span| span.start_ns);
     let (mut events, mut count) = (Vec::new(), 0);
@@ -62,7 +63,8 @@ pub fn timeline(spans: &[Span]) -> Value {
     let mut tracks = BTreeMap::<_, Vec<(u32, u64)>>::new();
     for span in spans {
         let lanes = tracks.entry((span.process, span.track)).or_default();
-        let lane = lanes.iter().position(|&(_, free)| free <= span.start_ns).unwrap_or_else(|| {
+        let is_thread = !span.track.starts_with("queue");
+        let lane = lanes.iter().position(|&(_, free)| is_thread || free <= span.start_ns).unwrap_or_else(|| {
             count += 1;
             let name = json!({"name": span.track});
             events.push(json!({"ph": "M", "name": "thread_name", "pid": span.process, "tid": count, "args": name}));

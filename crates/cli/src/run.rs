@@ -4,7 +4,7 @@ use crate::{files, profile};
 use anyhow::{Context, Result};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::{fs, io};
@@ -32,14 +32,14 @@ pub fn main(Arguments { check, profile, command: words }: Arguments) -> Result<E
     if !check && profile.is_none() {
         return cannot_run(command.exec());
     }
-    let create = |path: PathBuf| {
-        let file = fs::File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        anyhow::Ok((file, path))
-    };
-    let timeline = profile.map(create).transpose()?;
+    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
+    let touch =
+        |path: &Path| fs::File::options().append(true).create(true).open(path).with_context(|| cannot_write(path));
+    // A bad path is refused before the run, and an earlier timeline stays until there is a new one.
+    profile.as_deref().map(touch).transpose()?;
     let directory = tempfile::tempdir().context("cannot make a temporary directory")?;
     let [faults, spans] = ["faults", "spans"].map(|name| directory.path().join(name));
-    command.envs(check.then_some(("WEFT_CHECK", &faults))).envs(timeline.as_ref().map(|_| ("WEFT_PROFILE", &spans)));
+    command.envs(check.then_some(("WEFT_CHECK", &faults))).envs(profile.as_ref().map(|_| ("WEFT_PROFILE", &spans)));
     let status = match supervise(&mut command) {
         Ok(status) => status,
         Err(error) => return cannot_run(error),
@@ -47,10 +47,10 @@ pub fn main(Arguments { check, profile, command: words }: Arguments) -> Result<E
     // The library makes each file when it first has something to say.
     let [faults, spans] =
         [faults, spans].map(|file| String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned());
-    if let Some((file, path)) = timeline {
+    if let Some(path) = profile {
         let spans = profile::parse(&spans);
         eprint!("{}", profile::table(&spans));
-        io::Write::write_all(&mut &file, profile::timeline(&spans).to_string().as_bytes())?;
+        fs::write(&path, profile::timeline(&spans).to_string()).with_context(|| cannot_write(&path))?;
         eprintln!("weftcl: open {} in Perfetto for the timeline", path.display());
     }
     if check {

@@ -107,14 +107,23 @@ impl Action {
         }
         let span = Span::begin();
         let result = self.perform(device, runner, track);
-        match (span, &self.work) {
-            (Some(span), Work::Transfer(transfer)) => span.end("transfer", track, transfer.bytes(), transfer.name()),
-            (Some(span), Work::Launch(launch) | Work::Family(launch, _)) => {
-                span.end("kernel", track, 0, &launch.code().info().name);
-            }
-            _ => {}
+        if let Some(span) = span {
+            self.record(span, track, runner);
         }
         result
+    }
+
+    /// On the queue's track, and on that of a worker that ran it.
+    fn record(&self, span: Span, track: Track, runner: &Runner) {
+        let (kind, bytes, name) = match &self.work {
+            Work::Transfer(transfer) => ("transfer", transfer.bytes(), transfer.name()),
+            Work::Launch(launch) | Work::Family(launch, _) => ("kernel", 0, &*launch.code().info().name),
+            _ => return,
+        };
+        span.end(kind, track, bytes, name);
+        if let Some(unit) = runner.worker_unit() {
+            span.end("work", Track::Worker(unit), bytes, name);
+        }
     }
 
     fn perform(&self, device: &Device, runner: &mut Runner, track: Track) -> Result<(), Fault> {

@@ -32,6 +32,7 @@ pub(crate) fn is_on() -> bool {
 }
 
 /// Something under way while a profile is being taken.
+#[derive(Clone, Copy)]
 pub struct Span {
     file: &'static File,
     start: u64,

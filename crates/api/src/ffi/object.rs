@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ops::Deref;
 use std::ptr;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
@@ -115,6 +115,12 @@ impl<T: Kind> Object<T> {
         self.header.references.load(Relaxed).max(1)
     }
 
+    /// Whether the host has given up all its references.
+    pub fn is_released(&self) -> bool {
+        // Pairs with `Handle::release`, so that the last thread to release sees what the others did.
+        self.header.references.load(Acquire) == 0
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         ptr::eq(self, other)
     }
@@ -191,7 +197,7 @@ impl<T: Kind> Handle<T> {
 
     pub fn release(self) -> Result<()> {
         let references = &self.get("the handle")?.header.references;
-        let owned = references.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok();
+        let owned = references.fetch_update(Release, Relaxed, |count| count.checked_sub(1)).is_ok();
         ensure!(owned, T::INVALID.0, "the {} has been released more often than retained", T::INVALID.1);
         // SAFETY: the host's reference held this count.
         unsafe { Arc::decrement_strong_count(self.0) };

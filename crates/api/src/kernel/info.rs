@@ -32,6 +32,8 @@ fn clGetKernelInfo(kernel: &Object<Kernel>, name: cl_kernel_info, query: Query) 
 #[entry]
 fn clGetKernelArgInfo(kernel: &Object<Kernel>, index: cl_uint, name: cl_kernel_arg_info, query: Query) -> Result<()> {
     let argument = kernel.argument(index)?;
+    let is_available = kernel.built.describes_arguments;
+    ensure!(is_available, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the build options lack -cl-kernel-arg-info");
     match name {
         CL_KERNEL_ARG_NAME => query.put_text(&argument.name),
         CL_KERNEL_ARG_TYPE_NAME => query.put_text(&argument.type_name),

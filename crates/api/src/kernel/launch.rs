@@ -125,6 +125,10 @@ fn clEnqueueNativeKernel(
     for (handle, place) in buffers.iter().zip(places.unwrap_or_default()) {
         let slot = bytes.get_mut(place.wrapping_sub(block.as_ptr().addr())..).and_then(<[u8]>::first_chunk_mut);
         let slot = slot.ok_or_else(|| error!(CL_INVALID_VALUE, "an entry of args_mem_loc points outside args"))?;
+        if handle.is_null() {
+            *slot = [0; _];
+            continue;
+        }
         let buffer = handle.get("an entry of mem_list")?;
         buffer.check_buffer(&queue.context, "an entry of mem_list")?;
         *slot = buffer.address.to_ne_bytes();

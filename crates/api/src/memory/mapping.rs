@@ -60,7 +60,7 @@ fn clEnqueueMapBuffer(
 #[entry]
 fn clEnqueueUnmapMemObject(queue: &Object<Queue>, memory: &Object<Memory>, address: usize, order: Order) -> Result<()> {
     ensure!(!matches!(memory.shape, Shape::Pipe(_)), CL_INVALID_MEM_OBJECT, "a pipe cannot be mapped");
-    queue.context.check_same(&memory.context, "memory")?;
+    queue.on_host()?.context.check_same(&memory.context, "memory")?;
     let waits = order.waits(&queue.context)?;
     let mut mapped = lock(&memory.mapped);
     let index = mapped.iter().rposition(|&earlier| earlier == address);

@@ -1,5 +1,6 @@
 //! Building, compiling and linking. Each ends before its call returns, and holds no lock while the compiler works.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -18,7 +19,7 @@ type Outcome = std::result::Result<Arc<weft_program::Program>, Error>;
 
 /// What the three calls have in common.
 struct Step<'a> {
-    options: &'a [u8],
+    options: Option<&'a [u8]>,
     notify: Option<Notify>,
     user_data: UserData,
     /// The codes for bad options and for a failure.
@@ -28,20 +29,22 @@ struct Step<'a> {
 impl<'a> Step<'a> {
     fn new(options: Text, notify: Option<Notify>, user_data: UserData, codes: [cl_int; 2]) -> Result<Self> {
         user_data.check_has_callback(notify.is_some())?;
-        Ok(Self { options: options.optional().unwrap_or_default(), notify, user_data, codes })
+        Ok(Self { options: options.optional(), notify, user_data, codes })
     }
 
     fn run(&self, program: &Object<Program>, translate: impl FnOnce(&'a [u8]) -> Outcome) -> Result<()> {
+        let options = self.options.unwrap_or_default();
+        let describes_arguments = self.describes_arguments(program);
         let mut state = lock(&program.state);
         ensure!(!matches!(state.build, Build::InProgress), CL_INVALID_OPERATION, "the program is being built");
         let has_kernels = matches!(&state.build, Build::Done(built) if Arc::strong_count(built) > 1);
         ensure!(!has_kernels, CL_INVALID_OPERATION, "the program has kernel objects");
-        (state.build, state.options) = (Build::InProgress, self.options.to_vec());
+        (state.build, state.options) = (Build::InProgress, options.to_vec());
         drop(state);
         let span = Span::begin();
-        let built = translate(self.options).and_then(|program| {
+        let built = translate(options).and_then(|program| {
             let exhausted = || Error::Failed("error: there is no memory for the program-scope variables\n".to_owned());
-            Ok(Built { kernels: KernelCode::of_program(&program).ok_or_else(exhausted)?, program })
+            Ok(Built { kernels: KernelCode::of_program(&program).ok_or_else(exhausted)?, program, describes_arguments })
         });
         if let Some(span) = span {
             let first = built.as_ref().ok().and_then(|built| built.kernels.first());
@@ -60,6 +63,14 @@ impl<'a> Step<'a> {
             Err(failure) => Build::Failed(failure.to_string()),
         };
         result
+    }
+
+    /// The specification withholds argument information from source built without its option. A program that gives no
+    /// options at all gets it from other CPU runtimes, and so may rely on it.
+    fn describes_arguments(&self, program: &Program) -> bool {
+        const OPTION: &[u8] = b"-cl-kernel-arg-info";
+        let asks = |options: &[u8]| options.windows(OPTION.len()).any(|word| word == OPTION);
+        program.source().is_none() || self.options.is_none_or(asks)
     }
 
     /// A build that has ended, well or not, is announced; one that never began is not.
@@ -130,7 +141,7 @@ fn clLinkProgram(
     inputs: List<Handle<Program>>,
     notify: Option<Notify>,
     user_data: UserData,
-) -> Result<(Arc<Object<Program>>, Result<()>)> {
+) -> Result<(*mut c_void, Result<()>)> {
     let step = Step::new(options, notify, user_data, [CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE])?;
     let devices = chosen_devices(devices, &context.devices, "context")?;
     let linkable = |input: &Object<Program>| {
@@ -142,9 +153,7 @@ fn clLinkProgram(
     let program = Program::new(context, devices, Origin::Link);
     match step.run(&program, |options| weft_program::link(&binaries.iter().collect::<Vec<_>>(), options)) {
         Err(error) if error.code() == CL_INVALID_LINKER_OPTIONS => Err(error),
-        result => {
-            let result = step.announce(&program, result);
-            Ok((program, result))
-        }
+        // The host's reference comes first, since the callback may release it.
+        result => Ok((program.clone().hand_out().as_pointer(), step.announce(&program, result))),
     }
 }

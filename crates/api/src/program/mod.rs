@@ -46,6 +46,8 @@ enum Build {
 pub struct Built {
     program: Arc<weft_program::Program>,
     pub kernels: Vec<Arc<KernelCode>>,
+    /// Whether `clGetKernelArgInfo` answers.
+    pub describes_arguments: bool,
 }
 
 impl Kind for Program {

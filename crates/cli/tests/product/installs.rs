@@ -52,6 +52,21 @@ fn install_registers_and_uninstall_removes() {
 }
 
 #[test]
+fn install_leaves_a_packages_registration_alone_and_replaces_a_stale_one() {
+    let home = Home::with(DOUBLE);
+    let (registration, packaged) = (home.0.join("etc/OpenCL/vendors/weft.icd"), built("libweftcl.so"));
+    fs::create_dir_all(registration.parent().unwrap()).unwrap();
+    fs::write(&registration, packaged.to_str().unwrap()).unwrap();
+    home.weftcl("install --prefix .").fails(1, "already registers");
+    assert!(Path::new(&fs::read_to_string(&registration).unwrap()) == packaged && !home.0.join("lib").exists());
+    fs::write(&registration, "/removed/libweftcl.so").unwrap();
+    for _ in 0..2 {
+        home.weftcl("install --prefix .").succeeds();
+    }
+    assert_eq!(home.run(&*LAUNCH, "k.cl").succeeds(), "0 2 4 6\n");
+}
+
+#[test]
 fn the_debian_package_registers_its_library() {
     let home = Home::with(DOUBLE);
     outcome(home.command("dpkg-deb").args(["--extract", &package(&home, "deb"), "root"])).succeeds();

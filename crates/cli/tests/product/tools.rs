@@ -38,12 +38,31 @@ fn profile_gives_a_table_and_a_timeline() {
     // The program is built and then its machine code; the buffer is filled and then read.
     assert_eq!([row("kernel")[1], row("kernel")[4], row("build")[1], row("transfer")[1]], ["1", "k", "2", "2"]);
     assert_eq!(run.succeeds(), "0 2 4 6\n");
+    home.weftcl("run --profile=t.json -- ./absent").fails(127, "cannot run");
     let timeline: Value = serde_json::from_slice(&fs::read(home.0.join("t.json")).unwrap()).unwrap();
     let events = timeline["traceEvents"].as_array().unwrap();
     let launch = events.iter().find(|event| event["cat"] == "kernel").unwrap();
     let track = events.iter().find(|event| event["ph"] == "M" && event["tid"] == launch["tid"]).unwrap();
     assert!(track["args"]["name"].as_str().unwrap().starts_with("queue") && launch["dur"].as_f64() > Some(0.0));
     home.weftcl("run --profile=absent/t.json -- LAUNCH k.cl").fails(1, "cannot write absent/t.json");
+}
+
+#[test]
+fn the_timeline_has_one_track_for_each_queue_and_worker() {
+    let home = Home::with("");
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/tasks.c");
+    outcome(home.command("cc").args([example, "-o", "tasks", "-lOpenCL"])).succeeds();
+    home.weftcl("run --profile ./tasks").succeeds();
+    let timeline: Value = serde_json::from_slice(&fs::read(home.0.join("weft-profile.json")).unwrap()).unwrap();
+    let events = timeline["traceEvents"].as_array().unwrap();
+    let tracks = |kind: &str| {
+        let names = events.iter().filter(|event| event["ph"] == "M").filter_map(|event| event["args"]["name"].as_str());
+        names.filter(|name| name.starts_with(kind)).count()
+    };
+    // Four tasks have a queue each, and one more queue transfers. Any worker may be given a transfer.
+    let units = Device::root().compute_units();
+    assert_eq!(tracks("queue"), 5);
+    assert!((units.min(4)..=units).contains(&tracks("worker")), "{timeline}");
 }
 
 #[test]
@@ -79,6 +98,17 @@ fn compile_writes_a_binary_that_runs_without_its_source() {
     fs::remove_dir_all(home.0.join("src")).unwrap();
     assert_eq!(home.weftcl("run LAUNCH a.bin").succeeds(), "0 2 4 6\n");
     home.weftcl("compile src/a.cl").fails(1, "cannot read src/a.cl");
+}
+
+#[test]
+fn compile_reads_a_pipe_refuses_an_endless_file_and_spares_a_link_to_its_source() {
+    let home = Home::with(DOUBLE);
+    let script = "cat k.cl | \"$0\" compile /dev/stdin -o k.bin";
+    outcome(home.command("sh").args(["-c", script]).arg(built("weftcl"))).succeeds();
+    assert_eq!(home.weftcl("run LAUNCH k.bin").succeeds(), "0 2 4 6\n");
+    home.weftcl("compile /dev/zero -o zero.bin").fails(1, "over the limit of 256 MiB");
+    fs::hard_link(home.0.join("k.cl"), home.0.join("same.cl")).unwrap();
+    home.weftcl("compile k.cl -o same.cl").fails(1, "overwrite its source");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Ordering, failure and callbacks.
 
+use std::ptr::{null, null_mut};
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -81,6 +82,17 @@ fn an_abandoned_user_event_fails_its_dependants() {
 }
 
 #[test]
+fn an_abandoned_user_event_with_a_callback_fails_too() {
+    let context = Context::root();
+    let (gate, (sender, receiver)) = (context.user_event(), channel());
+    let marker = context.queue().marker(&[&gate]);
+    gate.on_complete(move |status| sender.send(status).unwrap());
+    drop(gate);
+    assert!(receiver.try_recv().unwrap() < 0);
+    assert_eq!(marker.try_wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+}
+
+#[test]
 fn a_callback_may_block_on_its_own_queue_and_want_the_waiters_lock() {
     let context = Context::root();
     let (queue, gate, buffer) = (Arc::new(context.queue()), context.user_event(), context.buffer(&[5]));
@@ -95,6 +107,22 @@ fn a_callback_may_block_on_its_own_queue_and_want_the_waiters_lock() {
     queue.finish();
     drop(held);
     assert_eq!(receive(&receiver), [5]);
+}
+
+#[test]
+fn the_callback_of_a_link_may_release_its_program() {
+    unsafe extern "C" fn release(program: cl_program, status: *mut std::ffi::c_void) {
+        // SAFETY: the link's reference is ours, and `status` is the test's.
+        unsafe { status.cast::<cl_int>().write(cl!(clReleaseProgram(program))) };
+    }
+    let (context, mut status) = (Context::root(), cl_int::MAX);
+    let (part, answer) = (context.source("kernel void k(void) {}"), (&raw mut status).cast());
+    // SAFETY: the list holds one live program, and a link ends before its call returns.
+    unsafe {
+        check(cl!(clCompileProgram(part.raw(), 0, null(), null(), 0, null(), null_mut(), None, null_mut())));
+        create!(clLinkProgram(context.raw(), 0, null(), null(), 1, &part.raw(), Some(release), answer)).unwrap();
+    }
+    assert_eq!(status, CL_SUCCESS);
 }
 
 #[test]

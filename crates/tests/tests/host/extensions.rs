@@ -165,6 +165,18 @@ fn default_device_queue(context: &Context) -> Queue {
 }
 
 #[test]
+fn an_unmap_that_a_device_queue_refuses_leaves_the_mapping() {
+    let context = Context::root();
+    let (queue, buffer, none) = (context.queue(), context.buffer(&[0]), null_mut());
+    // SAFETY: the range lies in the buffer.
+    let mapped = unsafe { create!(clEnqueueMapBuffer(queue.raw(), buffer.raw(), 1, CL_MAP_READ, 0, 4, 0, none, none)) };
+    // SAFETY: the pointer is the map's.
+    let unmap = |a, b, c, d| unsafe { cl!(clEnqueueUnmapMemObject(a, buffer.raw(), mapped.unwrap(), b, c, d)) };
+    assert_eq!(default_device_queue(&context).try_enqueue(&[], unmap), Err(CL_INVALID_COMMAND_QUEUE));
+    queue.try_enqueue(&[], unmap).unwrap().wait();
+}
+
+#[test]
 fn enqueued_blocks_nest_and_follow_their_events() {
     let source = "void descend(global int *count, int depth) {
         atomic_inc(count);

@@ -108,3 +108,24 @@ fn host_memory_of_any_alignment_serves_vector_kernels_in_place() {
     queue.launch(context.build(source, "").kernel("k").set_args(&[&buffer]), 1000).wait();
     assert!(host[0] == 0 && host[1..].iter().all(|&value| value == 1));
 }
+
+#[test]
+fn a_native_kernel_gets_addresses_for_its_buffers_and_null_for_a_null_one() {
+    unsafe extern "C" fn store(block: *mut std::ffi::c_void) {
+        // SAFETY: the block holds two pointers, the first to a buffer of one word.
+        unsafe {
+            let [buffer, absent] = block.cast::<[*mut usize; 2]>().read();
+            buffer.write(absent.addr());
+        }
+    }
+    let context = Context::root();
+    let (queue, buffer, mut block) = (context.queue(), context.buffer(&[7usize]), [1usize; 2]);
+    let (buffers, block) = ([buffer.raw(), null_mut()], block.as_mut_ptr());
+    let mut places = [block, block.wrapping_add(1)].map(|place| place.cast_const().cast());
+    // SAFETY: the block has 16 bytes, and a place for each buffer.
+    let native = |a, b, c, d| unsafe {
+        cl!(clEnqueueNativeKernel(a, Some(store), block.cast(), 16, 2, buffers.as_ptr(), places.as_mut_ptr(), b, c, d))
+    };
+    queue.try_enqueue(&[], native).unwrap();
+    assert_eq!(queue.read(&buffer), [0]);
+}
