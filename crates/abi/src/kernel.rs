@@ -25,6 +25,7 @@ pub struct KernelInfo {
     pub private_bytes: u64,
     /// The kernel can tell how its range is cut into groups. If not, one variant serves every local size.
     pub sees_groups: bool,
+    /// The kernel calls the runtime: to print, to enqueue, or to report a fault.
     pub prints: bool,
     /// The kernel runs a block that other kernels enqueue, and is hidden from the host.
     pub is_block: bool,

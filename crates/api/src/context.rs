@@ -8,7 +8,9 @@ use opencl_sys::*;
 use weft_entry::entry;
 
 use crate::device::Device;
-use crate::ffi::{Destructors, Handle, Kind, List, Object, Properties, Query, Result, Tag, UserData, ensure, pairs};
+use crate::ffi::{
+    Destructor, Destructors, Handle, Kind, List, Object, Properties, Query, Result, Tag, UserData, ensure, pairs,
+};
 use crate::memory::shared::Allocations;
 use crate::platform::Platform;
 use crate::queue::Roster;
@@ -132,7 +134,7 @@ fn clGetContextInfo(context: &Object<Context>, name: cl_context_info, query: Que
 #[entry]
 fn clSetContextDestructorCallback(
     context: &Object<Context>,
-    callback: Option<unsafe extern "C" fn(UserData, UserData)>,
+    callback: Option<Destructor>,
     user_data: UserData,
 ) -> Result<()> {
     context.destructors.add(context, callback, user_data)

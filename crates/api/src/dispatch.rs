@@ -74,8 +74,8 @@ entry_points! {
         kernel::info { clGetKernelInfo clGetKernelArgInfo clGetKernelWorkGroupInfo clGetKernelSubGroupInfo }
         kernel::launch { clEnqueueNDRangeKernel clEnqueueTask clGetKernelSuggestedLocalWorkSize
             clEnqueueNativeKernel }
-        kernel { clCreateKernel clCreateKernelsInProgram clCloneKernel clRetainKernel clReleaseKernel clSetKernelArg
-            clSetKernelArgSVMPointer clSetKernelExecInfo }
+        kernel { clCreateKernel clCreateKernelsInProgram clCloneKernel clRetainKernel clReleaseKernel }
+        kernel::arguments { clSetKernelArg clSetKernelArgSVMPointer clSetKernelExecInfo }
         memory::buffer { clCreateBuffer clCreateBufferWithProperties clCreateSubBuffer }
         memory::mapping { clEnqueueMapBuffer clEnqueueUnmapMemObject }
         memory { clRetainMemObject clReleaseMemObject clSetMemObjectDestructorCallback clGetMemObjectInfo
@@ -92,8 +92,8 @@ entry_points! {
             clCreateProgramWithIL clSetProgramSpecializationConstant clSetProgramReleaseCallback clRetainProgram
             clReleaseProgram clGetProgramInfo clGetProgramBuildInfo }
         queue { clCreateCommandQueue clCreateCommandQueueWithProperties clRetainCommandQueue clReleaseCommandQueue
-            clGetCommandQueueInfo clSetCommandQueueProperty clSetDefaultDeviceCommandQueue clFlush clFinish
-            clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList clEnqueueMarker clEnqueueBarrier
+            clGetCommandQueueInfo clSetCommandQueueProperty clSetDefaultDeviceCommandQueue clFlush clFinish }
+        queue::order { clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList clEnqueueMarker clEnqueueBarrier
             clEnqueueWaitForEvents }
     }
     aliases {
@@ -121,7 +121,7 @@ entry_points! {
         command_buffer::record { clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
             clCommandCopyBufferToImageKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR clCommandFillBufferKHR
             clCommandFillImageKHR clCommandSVMMemcpyKHR clCommandSVMMemFillKHR }
-        kernel { clSetKernelArgDevicePointerEXT }
+        kernel::arguments { clSetKernelArgDevicePointerEXT }
         memory::unified { clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemBlockingFreeINTEL
             clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMemcpyINTEL
             clEnqueueMigrateMemINTEL clEnqueueMemAdviseINTEL }
@@ -132,7 +132,7 @@ entry_points! {
     }
     renamed {
         clMemFreeINTEL = memory::svm::clSVMFree,
-        clSetKernelArgMemPointerINTEL = kernel::clSetKernelArgSVMPointer,
+        clSetKernelArgMemPointerINTEL = kernel::arguments::clSetKernelArgSVMPointer,
         clCreateCommandQueueWithPropertiesKHR = queue::clCreateCommandQueueWithProperties,
         clCreateProgramWithILKHR = program::clCreateProgramWithIL,
         clGetKernelSuggestedLocalWorkSizeKHR = kernel::launch::clGetKernelSuggestedLocalWorkSize,

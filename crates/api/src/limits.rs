@@ -1,6 +1,9 @@
 //! The limits that devices report and entry points enforce.
 
+use opencl_sys::cl_int;
 use weft_runtime::machine;
+
+use crate::ffi::{Result, ensure};
 
 /// Images, samplers, pipes or `constant` pointers in one kernel.
 pub const ARGUMENTS_OF_A_KIND: u32 = 128;
@@ -28,6 +31,13 @@ pub fn max_allocation_bytes() -> usize {
     const GIB: usize = 1 << 30;
     let half = global_memory_bytes() as usize / 2;
     if half >= 4 * GIB { half / GIB * GIB } else { half }
+}
+
+/// Gives the error `invalid` unless one allocation may take `size` bytes.
+pub fn check_allocation(size: usize, invalid: cl_int) -> Result<()> {
+    let limit = max_allocation_bytes();
+    ensure!((1..=limit).contains(&size), invalid, "an allocation takes 1 to {limit} bytes, not {size}");
+    Ok(())
 }
 
 /// The 32-bit lanes of one vector register.

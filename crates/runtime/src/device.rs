@@ -17,7 +17,7 @@ pub struct Device {
 }
 
 impl Device {
-    fn new(mut units: Vec<u32>, node: Option<u32>) -> Arc<Self> {
+    fn new(node: Option<u32>, mut units: Vec<u32>) -> Arc<Self> {
         units.sort_unstable();
         let is_whole_machine = units.len() == Units::get().cpus.len();
         Arc::new(Self { units: units.into(), is_whole_machine, node, crew: PerProcess::new() })
@@ -25,7 +25,7 @@ impl Device {
 
     pub fn root() -> &'static Arc<Self> {
         static ROOT: OnceLock<Arc<Device>> = OnceLock::new();
-        ROOT.get_or_init(|| Self::new((0..Units::get().cpus.len() as u32).collect(), None))
+        ROOT.get_or_init(|| Self::new(None, (0..Units::get().cpus.len() as u32).collect()))
     }
 
     pub fn compute_units(&self) -> u32 {
@@ -40,11 +40,7 @@ impl Device {
     pub fn partition(&self, partition: &Partition) -> Result<Vec<Arc<Self>>, PartitionError> {
         let topology = Topology::of_machine();
         let parts = topology.partition(&self.units, partition)?;
-        Ok(parts
-            .into_iter()
-            .map(|units| (topology.node_of(&units), units))
-            .map(|(node, units)| Self::new(units, node))
-            .collect())
+        Ok(parts.into_iter().map(|units| Self::new(topology.node_of(&units), units)).collect())
     }
 
     pub(crate) fn node(&self) -> Option<u32> {

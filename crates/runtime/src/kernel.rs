@@ -1,65 +1,22 @@
 //! A kernel's arguments, and the launch block and memory facts that follow from them.
 
+use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
-use std::{fmt, slice};
 
 use smallvec::{SmallVec, smallvec};
 use weft_abi::image::ImageView;
-use weft_abi::kernel::KernelInfo;
 use weft_abi::launch::{ARENA_ALIGNMENT, LaunchHeader};
 use weft_abi::variant::{MemoryFacts, SMALL_MEMORY_BYTES};
 
 use crate::action::Action;
-use crate::launch::{self, Block, Launch, Pace};
-use crate::memory::{Resource, Resources, Storage, overlap};
+use crate::code::KernelCode;
+use crate::launch::{Block, Launch};
+use crate::memory::{Resource, Resources, overlap};
 use crate::range::{NdRange, RangeError};
+use crate::services;
 
 pub const LOCAL_MEMORY_BYTES: u64 = 1 << 20;
-
-/// What all kernel objects of one kernel function share.
-pub struct KernelCode {
-    pub(crate) compiled: Arc<weft_program::Kernel>,
-    pub(crate) pace: Pace,
-    globals: Option<Arc<Storage>>,
-    /// The program's kernels that run enqueued blocks. Empty for those kernels themselves.
-    pub(crate) blocks: Arc<[Arc<Self>]>,
-}
-
-impl KernelCode {
-    /// The kernels of a program, with one fresh block of program-scope variables. `None` if memory has run out.
-    pub fn of_program(program: &weft_program::Program) -> Option<Vec<Arc<Self>>> {
-        let image = program.globals();
-        let globals = if image.size == 0 {
-            None
-        } else {
-            let storage = Storage::zeroed(image.size as usize, image.alignment as usize)?;
-            // SAFETY: the storage is initialised, has this size and is not shared yet.
-            image.initialise(unsafe { slice::from_raw_parts_mut(storage.address() as *mut u8, image.size as usize) });
-            Some(Arc::new(storage))
-        };
-        let codes = |is_block: bool, blocks: Arc<[Arc<Self>]>| {
-            let kernels = program.kernels().iter().filter(|compiled| compiled.info().is_block == is_block).cloned();
-            let code =
-                |compiled| Self { compiled, pace: Pace::default(), globals: globals.clone(), blocks: blocks.clone() };
-            kernels.map(code).map(Arc::new).collect::<Vec<_>>()
-        };
-        Some(codes(false, codes(true, Arc::default()).into()))
-    }
-
-    /// Whether the kernel may call the built-in functions of device-side enqueue.
-    pub fn may_enqueue(&self) -> bool {
-        self.info().prints
-    }
-
-    pub fn info(&self) -> &KernelInfo {
-        self.compiled.info()
-    }
-
-    pub fn max_group_size(&self) -> u64 {
-        crate::range::max_group_size(self.info())
-    }
-}
 
 /// What else may lead to the bytes of a memory argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -253,7 +210,7 @@ impl Kernel {
             work_dim: range.dimensions,
             local_argument_bytes: local_argument_bytes as u32,
             globals: self.code.globals.as_ref().map_or(0, |storage| storage.address() as u64),
-            host_call: launch::host_call as *const () as u64,
+            host_call: services::host_call as *const () as u64,
             host_context: 0,
         };
         let footprint = self.bindings().map(|(_, binding)| binding.bytes.len() as u64).sum();

@@ -1,25 +1,23 @@
 //! Runs a kernel: on one thread if it has proved short, and otherwise on as many as pay.
 
-use std::ffi::c_void;
 use std::ops::Range;
-use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::time::Duration;
 
 use smallvec::SmallVec;
-use weft_abi::launch::{ARENA_SLACK, LaunchHeader, Service, WorkBox};
+use weft_abi::launch::{ARENA_SLACK, LaunchHeader, WorkBox};
 use weft_abi::variant::{MemoryFacts, Unit};
 use weft_program::Selection;
 
 use crate::carve::{Cut, Grid};
+use crate::code::KernelCode;
 use crate::device::Device;
-use crate::family::Member;
 use crate::fault::Fault;
-use crate::kernel::KernelCode;
+use crate::float_mode::FloatMode;
 use crate::pool::{self, Runner, Shape};
-use crate::workspace::{FloatMode, Workspace};
+use crate::workspace::Workspace;
 use crate::{clock, printf};
 
 /// The work that repays one more thread: a spinning worker takes one or two microseconds to join and leave.
@@ -39,30 +37,6 @@ const UNTIMED_REPEATS: u8 = 15;
 
 /// A launch block. Most fit without an allocation of their own.
 pub type Block = SmallVec<[u64; 32]>;
-
-/// How long a kernel's work-items have lately taken.
-#[derive(Default)]
-pub struct Pace {
-    /// In 1/1024 ns for each item, on one thread. Zero until the first launch has ended.
-    per_item: AtomicU64,
-    /// The kernel spins on memory, so its time says nothing, and others may be waiting for it to start.
-    waits: AtomicBool,
-}
-
-impl Pace {
-    fn expected_ns(&self, items: u64) -> u64 {
-        match self.per_item.load(Relaxed) {
-            pace @ 1.. if !self.waits.load(Relaxed) => pace.checked_mul(items).map_or(u64::MAX, |time| time >> 10),
-            _ => u64::MAX,
-        }
-    }
-
-    /// Rises at once and falls gradually, since running a long launch on one thread is the costlier mistake.
-    fn record(&self, items: u64, nanoseconds: u64) {
-        let before = self.per_item.load(Relaxed);
-        self.per_item.store((nanoseconds.saturating_mul(1024) / items).max(before - before / 3).max(1), Relaxed);
-    }
-}
 
 pub struct Launch {
     code: Arc<KernelCode>,
@@ -123,7 +97,7 @@ impl Launch {
     pub fn run(&self, device: &Device, runner: &mut Runner) -> Result<(), Fault> {
         self.run_by(runner, Runner::workspace, |run, runner, start| {
             let counts = self.header().group_count;
-            let is_first = self.code.pace.per_item.load(Relaxed) == 0 && !run.in_order;
+            let is_first = self.code.pace.is_unknown() && !run.in_order;
             match (0..3).rev().find(|&axis| is_first && counts[axis] >= SAMPLE_DIVISOR) {
                 Some(axis) => run.sampled(axis, device, runner, start),
                 None => run.everything(device, runner, start),
@@ -149,7 +123,7 @@ impl Launch {
         let selection = self.select()?;
         let run = Run::new(self, &selection);
         if run.in_order {
-            self.code.pace.waits.store(true, Relaxed);
+            self.code.pace.record_waiting();
         }
         let repeats = self.untimed_repeats.load(Relaxed);
         if repeats != 0 && !run.in_order && !selection.wants_report() {
@@ -294,23 +268,4 @@ impl<'a> Run<'a> {
             None => self.lacked_memory.store(true, Relaxed),
         }
     }
-}
-
-/// The [`weft_abi::launch::HostCall`] of every launch.
-///
-/// # Safety
-/// `data` must be the record of `service`, and `context` the launch's own.
-pub unsafe extern "C" fn host_call(context: *mut c_void, service: u32, data: *mut u8) -> i64 {
-    // SAFETY: the caller's promise.
-    let serve = || unsafe {
-        match Service::from_number(service)? {
-            Service::Printf => Some(printf::print(data)),
-            Service::Report => {
-                weft_program::check::report(&*data.cast());
-                Some(0)
-            }
-            service => context.cast::<Member>().as_ref()?.serve(service, data).map(|answer| answer as i64),
-        }
-    };
-    catch_unwind(serve).ok().flatten().unwrap_or(-1)
 }

@@ -38,12 +38,6 @@ enum Source {
     Released,
 }
 
-impl Resource for Storage {
-    fn storage(&self) -> Option<&Storage> {
-        Some(self)
-    }
-}
-
 impl Storage {
     /// Uninitialised bytes, aligned to a power of two. `None` if the system has none to give.
     pub fn new(bytes: usize, alignment: usize) -> Option<Self> {

@@ -6,8 +6,8 @@ use std::ptr;
 
 use weft_abi::launch::KERNEL_STACK_BYTES;
 
+use crate::float_mode::FloatMode;
 use crate::machine::CpuMask;
-use crate::workspace::FloatMode;
 
 /// Beyond what kernels need: our own frames, and the host's thread-local storage.
 const EXTRA_STACK_BYTES: usize = 2 << 20;

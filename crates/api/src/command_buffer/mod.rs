@@ -10,7 +10,7 @@ use weft_entry::entry;
 use weft_runtime::{Action, lock};
 
 use crate::context::Context;
-use crate::ffi::{Handle, Kind, List, Object, Properties, Query, Result, Tag, ensure, error, pairs};
+use crate::ffi::{Handle, Kind, List, Object, Properties, Query, Result, Tag, ensure, error, property};
 use crate::queue::{Order, Queue};
 use dispatch::Dispatch;
 
@@ -62,7 +62,7 @@ impl Kind for CommandBuffer {
 
 /// The bits of the property `name`, which must all be among `known`.
 fn bits_of(properties: &[u64], name: u64, known: u64) -> Result<Option<u64>> {
-    let bits = pairs(properties).find(|pair| pair.0 == name).map(|pair| pair.1);
+    let bits = property(properties, name);
     ensure!(bits.unwrap_or(0) & !known == 0, CL_INVALID_VALUE, "property {name:#x} has bits outside {known:#x}");
     Ok(bits)
 }

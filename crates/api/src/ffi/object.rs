@@ -3,14 +3,13 @@
 use std::ffi::c_void;
 use std::ops::Deref;
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
-use std::sync::{Arc, Mutex};
 
-use opencl_sys::{CL_INVALID_VALUE, cl_int};
-use weft_runtime::lock;
+use opencl_sys::cl_int;
 
-use super::{Result, UserData, ensure, error};
+use super::{Result, ensure, error};
 use crate::context::Context;
 use crate::dispatch::{DISPATCH, Dispatch};
 
@@ -212,28 +211,4 @@ pub trait Reference {
 
 impl<T> Reference for &Object<T> {
     type Kind = T;
-}
-
-type Destructor = unsafe extern "C" fn(object: UserData, user_data: UserData);
-
-/// The host's destructor callbacks, which run on drop, newest first.
-#[derive(Default)]
-pub struct Destructors(Mutex<Vec<(Destructor, UserData, UserData)>>);
-
-impl Destructors {
-    pub fn add<T: Kind>(&self, owner: &Object<T>, callback: Option<Destructor>, user_data: UserData) -> Result<()> {
-        let callback = callback.ok_or_else(|| error!(CL_INVALID_VALUE, "pfn_notify is null"))?;
-        lock(&self.0).push((callback, UserData::of(owner), user_data));
-        Ok(())
-    }
-}
-
-impl Drop for Destructors {
-    fn drop(&mut self) {
-        let callbacks = std::mem::take(&mut *lock(&self.0));
-        for (callback, owner, user_data) in callbacks.into_iter().rev() {
-            // SAFETY: the host gave this function for these arguments.
-            unsafe { callback(owner, user_data) };
-        }
-    }
 }

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
-use opencl_sys::{CL_INVALID_VALUE, cl_bool, cl_int, cl_name_version};
+use opencl_sys::{CL_INVALID_VALUE, cl_int};
 
 use super::{Handle, Kind, Object, Result, ensure, error};
 
@@ -112,61 +112,6 @@ impl Text {
         // SAFETY: the caller's promise.
         if length == 0 { self.optional() } else { unsafe { In(self.0.cast()).array(length) } }
     }
-}
-
-/// A list of 64-bit properties that ends with a zero name.
-#[repr(transparent)]
-#[derive(Clone, Copy)]
-pub struct Properties(*const u64);
-
-impl Properties {
-    pub const NONE: Self = Self(ptr::null());
-
-    /// Copies the list, terminator included; null gives no words. `list_end` says which names are followed by a list
-    /// rather than by one value, and recognises the word that ends it.
-    pub fn read_nested(self, list_end: impl Fn(u64) -> Option<fn(u64) -> bool>) -> Vec<u64> {
-        self.read_up_to(usize::MAX, list_end)
-    }
-
-    /// As [`Properties::read_nested`], but reads nothing after the first property and its values.
-    pub fn read_first(self, list_end: impl Fn(u64) -> Option<fn(u64) -> bool>) -> Vec<u64> {
-        self.read_up_to(1, list_end)
-    }
-
-    fn read_up_to(self, count: usize, list_end: impl Fn(u64) -> Option<fn(u64) -> bool>) -> Vec<u64> {
-        let mut words = Vec::new();
-        if self.0.is_null() {
-            return words;
-        }
-        let mut next = || {
-            // SAFETY: the type's promise; we stop at the terminator.
-            let word = unsafe { self.0.add(words.len()).read_unaligned() };
-            words.push(word);
-            word
-        };
-        for _ in 0..count {
-            let name @ 1.. = next() else { break };
-            let is_last = list_end(name).unwrap_or(|_| true);
-            while !is_last(next()) {}
-        }
-        words
-    }
-
-    /// Copies a list of names and values. An unknown or repeated name gives the error `invalid`.
-    pub fn read(self, known: &[u64], invalid: cl_int) -> Result<Vec<u64>> {
-        let words = self.read_nested(|_| None);
-        for (index, (name, _)) in pairs(&words).enumerate() {
-            ensure!(known.contains(&name), invalid, "property {name:#x} is not supported");
-            let is_new = pairs(&words).take(index).all(|(earlier, _)| earlier != name);
-            ensure!(is_new, invalid, "property {name:#x} is given twice");
-        }
-        Ok(words)
-    }
-}
-
-/// The names and values of a list from [`Properties::read`].
-pub fn pairs(words: &[u64]) -> impl Iterator<Item = (u64, u64)> {
-    words.chunks_exact(2).map(|pair| (pair[0], pair[1]))
 }
 
 /// A count and an array.
@@ -278,80 +223,5 @@ impl<T> Sink<T> {
             // SAFETY: the index is below the capacity.
             unsafe { self.items.set_element(index, item) };
         }
-    }
-}
-
-/// Where the answer of a `clGet...Info` call goes.
-pub struct Query {
-    capacity: usize,
-    value: *mut u8,
-    size: Out<usize>,
-}
-
-impl Query {
-    /// # Safety
-    /// Each pointer must be null or writable, `value` for `capacity` bytes.
-    pub unsafe fn from_parts(capacity: usize, value: *mut u8, size: *mut usize) -> Self {
-        Self { capacity, value, size: Out(size) }
-    }
-
-    /// `None` if the host wants the size alone.
-    pub fn capacity(&self) -> Option<usize> {
-        (!self.value.is_null()).then_some(self.capacity)
-    }
-
-    /// Checks and reports the answer's size. Returns where it goes, unless the host wants the size alone.
-    fn reserve(&self, size: usize) -> Result<Option<*mut u8>> {
-        let (capacity, wanted) = (self.capacity, !self.value.is_null());
-        ensure!(!wanted || capacity >= size, CL_INVALID_VALUE, "param_value_size is {capacity}, and {size} is needed");
-        self.size.set(size);
-        Ok(wanted.then_some(self.value))
-    }
-
-    /// Copies `bytes` to where each of `count` pointers in the value points, unless it is null.
-    ///
-    /// # Safety
-    /// The value must hold pointers that are null or have room for `bytes`.
-    pub unsafe fn put_through_pointers(&self, count: usize, bytes: &[u8]) -> Result<()> {
-        let pointers = In(self.reserve(count * size_of::<usize>())?.unwrap_or_default().cast::<*mut u8>());
-        // SAFETY: the caller's promise; `reserve` has checked the count.
-        unsafe {
-            for target in pointers.array(count).unwrap_or_default().iter().filter(|target| !target.is_null()) {
-                ptr::copy_nonoverlapping(bytes.as_ptr(), *target, bytes.len());
-            }
-        }
-        Ok(())
-    }
-
-    pub fn put_all<T: Copy>(&self, values: &[T]) -> Result<()> {
-        if let Some(target) = self.reserve(size_of_val(values))? {
-            // SAFETY: `reserve` has checked the room.
-            unsafe { ptr::copy_nonoverlapping(values.as_ptr().cast(), target, size_of_val(values)) };
-        }
-        Ok(())
-    }
-
-    pub fn put<T: Copy>(&self, value: T) -> Result<()> {
-        self.put_all(&[value])
-    }
-
-    pub fn put_bool(&self, value: bool) -> Result<()> {
-        self.put(cl_bool::from(value))
-    }
-
-    pub fn put_text(&self, text: impl AsRef<[u8]>) -> Result<()> {
-        self.put_all(&[text.as_ref(), b"\0"].concat())
-    }
-
-    pub fn put_names<'a>(&self, rows: impl IntoIterator<Item = (&'a str, u32)>) -> Result<()> {
-        let row = |(name, version): (&str, u32)| cl_name_version {
-            version,
-            name: std::array::from_fn(|index| name.as_bytes().get(index).copied().unwrap_or(0)),
-        };
-        self.put_all(&rows.into_iter().map(row).collect::<Vec<_>>())
-    }
-
-    pub fn unknown(&self, name: u32) -> Result<()> {
-        Err(error!(CL_INVALID_VALUE, "param_name {name:#x} is not supported"))
     }
 }

@@ -101,8 +101,7 @@ impl Request<'_> {
         let pitches = if in_place { given.pitches } else { given.pitches_for(given.extent, 0, 0, self.invalid)? };
         let image = Image { pitches, ..given };
         let size = image.bytes();
-        let fits = size <= limits::max_allocation_bytes();
-        ensure!(fits, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{size} bytes are more than one allocation may take");
+        limits::check_allocation(size, CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
         let backing = if in_place { Backing::Host(self.host) } else { Backing::allocate(size)? };
         let memory = Memory::new(self.context, Shape::Image(image), flags, size, backing);
         if flags.has(CL_MEM_COPY_HOST_PTR) {

@@ -6,7 +6,7 @@ use opencl_sys::*;
 use weft_entry::entry;
 
 use crate::context::Context;
-use crate::ffi::{Handle, Kind, Object, Properties, Query, Result, Tag, ensure, pairs};
+use crate::ffi::{Handle, Kind, Object, Properties, Query, Result, Tag, ensure, property};
 
 /// The properties of a sampler, with their defaults.
 const SETTINGS: [(cl_sampler_info, cl_uint); 3] = [
@@ -65,8 +65,7 @@ fn clCreateSampler(
 #[entry]
 fn clCreateSamplerWithProperties(context: &Object<Context>, properties: Properties) -> Result<Arc<Object<Sampler>>> {
     let properties = properties.read(&SETTINGS.map(|(name, _)| name.into()), CL_INVALID_VALUE)?;
-    let given = |wanted: u32| pairs(&properties).find(|&(name, _)| name == wanted.into()).map(|(_, value)| value);
-    let settings = SETTINGS.map(|(name, default)| given(name).unwrap_or(default.into()));
+    let settings = SETTINGS.map(|(name, default)| property(&properties, name).unwrap_or(default.into()));
     Sampler::create(context, settings, properties)
 }
 

@@ -10,7 +10,8 @@ use weft_runtime::transfer::Placement;
 use crate::context::Context;
 use crate::ffi::{In, Object, Out, Result, ensure, error};
 use crate::memory::flags::HostAccess;
-use crate::memory::transfer::{Triple, Window, check_pointer};
+use crate::memory::transfer::{Triple, check_pointer};
+use crate::memory::window::Window;
 use crate::memory::{Memory, mapping};
 use crate::queue::{Order, Queue};
 

@@ -11,11 +11,11 @@ use super::shared::Lease;
 use super::transfer::linear_copy;
 use super::{Backing, Memory, Shape};
 use crate::context::Context;
-use crate::ffi::{In, Object, Properties, Result, ensure, pairs};
+use crate::ffi::{In, Object, Properties, Result, ensure, property};
 use crate::limits;
 
 pub fn asks_for_address(properties: &[u64]) -> bool {
-    pairs(properties).any(|(name, value)| name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && value != 0)
+    property(properties, CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT).is_some_and(|value| value != 0)
 }
 
 fn create(
@@ -26,8 +26,8 @@ fn create(
     host: usize,
 ) -> Result<Arc<Object<Memory>>> {
     let properties = properties.read(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT], CL_INVALID_PROPERTY)?;
-    let (flags, limit) = (Flags::new(flags)?, limits::max_allocation_bytes());
-    ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size {size} is not from 1 to {limit}");
+    let flags = Flags::new(flags)?;
+    limits::check_allocation(size, CL_INVALID_BUFFER_SIZE)?;
     flags.check_host_pointer(host)?;
     let shared = context.allocations.containing(host);
     let fits = shared.as_ref().is_none_or(|allocation| allocation.contains(host, size));

@@ -8,6 +8,7 @@ pub mod shared;
 pub mod svm;
 pub mod transfer;
 pub mod unified;
+pub mod window;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -21,7 +22,7 @@ use weft_runtime::transfer::Transfer;
 use weft_runtime::{Action, Binding, Reach, lock};
 
 use crate::context::Context;
-use crate::ffi::{Destructors, Handle, Kind, List, Object, Query, Result, Tag, UserData, ensure, error};
+use crate::ffi::{Destructor, Destructors, Handle, Kind, List, Object, Query, Result, Tag, UserData, ensure, error};
 use crate::image::Image;
 use crate::queue::{Order, Queue};
 use flags::Flags;
@@ -168,15 +169,10 @@ impl Object<Memory> {
     }
 }
 
-pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
-    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    ensure!(flags & !known == 0, CL_INVALID_VALUE, "the migration flags {flags:#x} are not valid");
-    Ok(())
-}
-
 /// The host reaches every node, so only a migration to a device moves anything.
 pub fn migration(resources: Resources, flags: cl_mem_migration_flags) -> Result<Action> {
-    check_migration_flags(flags)?;
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, CL_INVALID_VALUE, "the migration flags {flags:#x} are not valid");
     Ok(if flags & CL_MIGRATE_MEM_OBJECT_HOST != 0 { Action::hold(resources) } else { Action::migrate(resources) })
 }
 
@@ -193,7 +189,7 @@ fn clReleaseMemObject(memory: Handle<Memory>) -> Result<()> {
 #[entry]
 fn clSetMemObjectDestructorCallback(
     memory: &Object<Memory>,
-    callback: Option<unsafe extern "C" fn(UserData, UserData)>,
+    callback: Option<Destructor>,
     user_data: UserData,
 ) -> Result<()> {
     memory.destructors.add(memory, callback, user_data)

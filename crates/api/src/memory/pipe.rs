@@ -30,8 +30,7 @@ fn clCreatePipe(
         error!(CL_INVALID_PIPE_SIZE, "a pipe holds 1 to {MAX_PACKETS} packets of 1 to {PIPE_PACKET_BYTES} bytes")
     })?;
     let (size, header) = (layout.bytes(), layout.header());
-    let fits = size <= limits::max_allocation_bytes();
-    ensure!(fits, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{size} bytes are more than one allocation may take");
+    limits::check_allocation(size, CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
     let flags = Flags::new(if flags == 0 { PIPE_FLAGS } else { flags })?;
     let pipe = Memory::new(context, Shape::Pipe(layout), flags, size, Backing::allocate(size)?);
     // SAFETY: the pipe's memory begins with room for its header.

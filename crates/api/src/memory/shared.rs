@@ -79,8 +79,7 @@ pub struct Allocations {
 
 impl Allocations {
     pub fn allocate(&self, size: usize, alignment: cl_uint, origin: Origin) -> Result<Arc<Allocation>> {
-        let limit = limits::max_allocation_bytes();
-        ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size {size} is not from 1 to {limit}");
+        limits::check_allocation(size, CL_INVALID_BUFFER_SIZE)?;
         ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is not a power of two");
         let storage = Storage::new(size, alignment as usize);
         let storage = storage.ok_or_else(|| error!(CL_OUT_OF_RESOURCES, "the system has no {size} bytes to give"))?;

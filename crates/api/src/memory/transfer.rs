@@ -7,6 +7,7 @@ use weft_runtime::transfer::{Extent, Placement, Transfer};
 
 use super::Memory;
 use super::flags::HostAccess;
+use super::window::Window;
 use crate::context::Context;
 use crate::ffi::{In, Object, Result, ensure, error};
 use crate::queue::{Order, Queue};
@@ -19,78 +20,6 @@ pub unsafe fn linear_copy(source: usize, target: usize, size: usize) -> Transfer
     let extent = [size, 1, 1];
     // SAFETY: the caller's promise.
     unsafe { Transfer::copy(Placement::packed(source, extent), Placement::packed(target, extent), extent) }
-}
-
-/// A box of bytes that has been checked to lie in a memory object.
-pub struct Window<'a> {
-    memory: &'a Object<Memory>,
-    placement: Placement,
-    extent: Extent,
-}
-
-impl<'a> Window<'a> {
-    /// `placement` is relative to the start of the object.
-    pub fn new(memory: &'a Object<Memory>, placement: Placement, extent: Extent, label: &str) -> Result<Self> {
-        let size = span_bytes(placement, extent).unwrap_or(usize::MAX);
-        let address = memory.span(placement.address, size, label)?.start;
-        Ok(Self { memory, placement: Placement { address, ..placement }, extent })
-    }
-
-    /// A box with no gaps, at `offset` in a buffer.
-    pub fn packed(
-        context: &Object<Context>,
-        buffer: &'a Object<Memory>,
-        offset: usize,
-        extent: Extent,
-        label: &str,
-    ) -> Result<Self> {
-        buffer.check_buffer(context, label)?;
-        Self::new(buffer, Placement::packed(offset, extent), extent, label)
-    }
-
-    pub fn address(&self) -> usize {
-        self.placement.address
-    }
-
-    pub fn extent(&self) -> Extent {
-        self.extent
-    }
-
-    /// Copies to a window of the same extent.
-    pub fn copy_to(&self, target: &Window) -> Result<Action> {
-        assert_eq!(self.extent, target.extent);
-        target.memory.flags.check_mutable()?;
-        let overlaps = self.placement.overlaps(&target.placement, self.extent);
-        ensure!(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-        // SAFETY: both boxes lie in their objects, which the action keeps alive.
-        let transfer = unsafe { Transfer::copy(self.placement, target.placement, self.extent) };
-        Ok(Action::transfer(transfer, self.memory.and(target.memory)))
-    }
-
-    /// `pattern` is as for [`Transfer::fill`].
-    pub fn fill(&self, pattern: &[u8]) -> Result<Action> {
-        self.memory.flags.check_mutable()?;
-        // SAFETY: the box lies in its object, which the action keeps alive.
-        Ok(Action::transfer(unsafe { Transfer::fill(pattern, self.placement, self.extent) }, self.memory.alone()))
-    }
-
-    /// # Safety
-    /// The host must have given a box of this extent at `host`, for the life of the command.
-    pub unsafe fn exchange(&self, access: HostAccess, host: Placement) -> Result<Action> {
-        self.memory.flags.check_host_access(access)?;
-        let (source, target) = match access {
-            HostAccess::Read => (self.placement, host),
-            HostAccess::Write => (host, self.placement),
-        };
-        // SAFETY: the caller's promise; our own box lies in its object, which the action keeps alive.
-        Ok(Action::transfer(unsafe { Transfer::copy(source, target, self.extent) }, self.memory.alone()))
-    }
-}
-
-/// From the first byte of a box to its last. `None` on overflow.
-pub fn span_bytes(placement: Placement, [width, height, depth]: Extent) -> Option<usize> {
-    let rows = (height - 1).checked_mul(placement.row_pitch)?;
-    (depth - 1).checked_mul(placement.slice_pitch)?.checked_add(rows)?.checked_add(width)
 }
 
 pub fn check_pointer(address: usize, label: &str) -> Result<usize> {
@@ -154,8 +83,7 @@ pub fn copy_rectangle(
 ) -> Result<Action> {
     let from = from.window(context, source, region, "src_buffer")?;
     let to = to.window(context, target, region, "dst_buffer")?;
-    let pitches = |window: &Window| (window.placement.row_pitch, window.placement.slice_pitch);
-    let agree = !source.is(target) || pitches(&from) == pitches(&to);
+    let agree = !source.is(target) || from.pitches() == to.pitches();
     ensure!(agree, CL_INVALID_VALUE, "a copy within one buffer needs equal pitches");
     from.copy_to(&to)
 }
@@ -201,7 +129,7 @@ macro_rules! host_transfers {
             order: Order,
         ) -> Result<()> {
             let window = Window::packed(&queue.context, buffer, offset, [size, 1, 1], "buffer")?;
-            let host = Placement::packed(check_pointer(host, "ptr")?, window.extent);
+            let host = Placement::packed(check_pointer(host, "ptr")?, window.extent());
             // SAFETY: `ptr` has `size` bytes.
             queue.enqueue($linear_command, unsafe { window.exchange($access, host) }?, order.blocking(blocking))
         }
@@ -224,7 +152,7 @@ macro_rules! host_transfers {
             let window =
                 Rectangle { origin, row_pitch, slice_pitch }.window(&queue.context, buffer, region, "buffer")?;
             let rectangle = Rectangle { origin: host_origin, row_pitch: host_row_pitch, slice_pitch: host_slice_pitch };
-            let host = rectangle.place(check_pointer(host, "ptr")?, window.extent, "host memory")?;
+            let host = rectangle.place(check_pointer(host, "ptr")?, window.extent(), "host memory")?;
             // SAFETY: the host's rectangle describes memory at `ptr`.
             queue.enqueue($rectangular_command, unsafe { window.exchange($access, host) }?, order.blocking(blocking))
         }

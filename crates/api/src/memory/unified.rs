@@ -10,7 +10,7 @@ use super::shared::Origin;
 use super::{migration, svm};
 use crate::context::Context;
 use crate::device::Device;
-use crate::ffi::{Handle, In, Object, Properties, Query, Result, ensure, pairs};
+use crate::ffi::{Handle, In, Object, Properties, Query, Result, ensure, property};
 use crate::queue::{Order, Queue};
 
 pub const CAPABILITIES: cl_bitfield = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
@@ -29,7 +29,7 @@ fn allocate(
 ) -> Result<*mut c_void> {
     device.map_or(Ok(()), |device| device.check_within(&context.devices, "context"))?;
     let properties = properties.read(&[CL_MEM_ALLOC_FLAGS_INTEL], CL_INVALID_PROPERTY)?;
-    let flags = pairs(&properties).next().map_or(0, |(_, flags)| flags);
+    let flags = property(&properties, CL_MEM_ALLOC_FLAGS_INTEL).unwrap_or(0);
     let allowed = CL_MEM_ALLOC_WRITE_COMBINED_INTEL | if kind == CL_MEM_TYPE_SHARED_INTEL { PLACEMENTS } else { 0 };
     let is_valid = flags & !allowed == 0 && flags & PLACEMENTS != PLACEMENTS;
     ensure!(is_valid, CL_INVALID_PROPERTY, "the flags {flags:#x} are not valid for this kind of allocation");
@@ -110,11 +110,8 @@ fn clEnqueueMemFillINTEL(
     order: Order,
 ) -> Result<()> {
     // SAFETY: these are the host's pointers and their sizes.
-    queue.enqueue(
-        CL_COMMAND_MEMFILL_INTEL,
-        unsafe { svm::fill(&queue.context, target, pattern, pattern_size, size) }?,
-        order,
-    )
+    let action = unsafe { svm::fill(&queue.context, target, pattern, pattern_size, size) }?;
+    queue.enqueue(CL_COMMAND_MEMFILL_INTEL, action, order)
 }
 
 #[entry]
@@ -134,11 +131,8 @@ fn clEnqueueMemcpyINTEL(
     order: Order,
 ) -> Result<()> {
     // SAFETY: these are the host's pointers and their size.
-    queue.enqueue(
-        CL_COMMAND_MEMCPY_INTEL,
-        unsafe { svm::copy(&queue.context, target, source, size) }?,
-        order.blocking(blocking),
-    )
+    let action = unsafe { svm::copy(&queue.context, target, source, size) }?;
+    queue.enqueue(CL_COMMAND_MEMCPY_INTEL, action, order.blocking(blocking))
 }
 
 #[entry]

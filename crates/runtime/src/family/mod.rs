@@ -12,10 +12,11 @@ use graph::{Graph, Id, ROOT};
 use weft_abi::enqueue::{Command, MARKER, Request};
 use weft_abi::launch::Service;
 
+use crate::code::KernelCode;
 use crate::device::Device;
 use crate::event::Status;
 use crate::fault::{Fault, Unreported};
-use crate::kernel::{Binding, Kernel, KernelCode};
+use crate::kernel::{Binding, Kernel};
 use crate::launch::Launch;
 use crate::memory::Storage;
 use crate::pool::{self, Runner, Shape};
