@@ -183,7 +183,12 @@ fn clRetainMemObject(memory: &Object<Memory>) -> Result<()> {
 
 #[entry]
 fn clReleaseMemObject(memory: Handle<Memory>) -> Result<()> {
-    memory.release()
+    let object = memory.get("memobj")?.share();
+    memory.release()?;
+    if object.is_released() && Arc::strong_count(&object) > 1 {
+        object.context.queues.count_held(object.size);
+    }
+    Ok(())
 }
 
 #[entry]

@@ -1,5 +1,7 @@
 //! What a context knows of its queues.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 
 use weft_runtime::lock;
@@ -8,12 +10,17 @@ use super::{Orderings, Queue};
 use crate::device::Device;
 use crate::ffi::Object;
 
+/// Bounds the released memory that the commands of a host that never flushes keep alive.
+const MAX_HELD_BYTES: usize = 64 << 20;
+
 #[derive(Default)]
 pub struct Roster {
     /// Those of released queues stay while they have work.
     orderings: Mutex<Vec<Arc<Orderings>>>,
     /// At most one on-device queue for each device.
     defaults: Mutex<Vec<(usize, Weak<Object<Queue>>)>>,
+    /// What [`Roster::count_held`] has been told since it last flushed.
+    held_bytes: AtomicUsize,
 }
 
 fn key(device: &Object<Device>) -> usize {
@@ -30,10 +37,22 @@ impl Roster {
         all.push(orderings);
     }
 
-    pub fn finish_all(&self) {
+    fn for_all(&self, call: fn(&weft_runtime::Queue)) {
         let all = lock(&self.orderings).clone();
-        all.iter().flat_map(|orderings| orderings.iter()).for_each(weft_runtime::Queue::flush);
-        all.iter().flat_map(|orderings| orderings.iter()).for_each(weft_runtime::Queue::finish);
+        all.iter().flat_map(|orderings| orderings.iter()).for_each(call);
+    }
+
+    pub fn finish_all(&self) {
+        self.for_all(weft_runtime::Queue::flush);
+        self.for_all(weft_runtime::Queue::finish);
+    }
+
+    /// Notes that the host has released memory which commands may still hold.
+    pub fn count_held(&self, bytes: usize) {
+        if self.held_bytes.fetch_add(bytes, Relaxed) + bytes >= MAX_HELD_BYTES {
+            self.held_bytes.store(0, Relaxed);
+            self.for_all(weft_runtime::Queue::flush);
+        }
     }
 
     /// The default on-device queue.

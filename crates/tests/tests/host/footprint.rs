@@ -82,6 +82,22 @@ fn released_buffers_go_back_to_the_system_even_after_being_reused() {
 }
 
 #[test]
+fn unflushed_commands_do_not_hoard_released_buffers() {
+    in_child(&[], || {
+        let (context, contents) = (Context::root(), vec![1u8; 4 << 20]);
+        let (queue, before) = (context.queue(), status_kibibytes("RssAnon:"));
+        for _ in 0..64 {
+            let buffer = context.buffer(&contents);
+            // SAFETY: both bytes lie in the buffer.
+            let copy =
+                |a, b, c, d| unsafe { cl!(clEnqueueCopyBuffer(a, buffer.raw(), buffer.raw(), 0, 1, 1, b, c, d)) };
+            queue.try_enqueue(&[], copy).unwrap();
+        }
+        wait_until(|| status_kibibytes("RssAnon:") < before + (128 << 10));
+    });
+}
+
+#[test]
 fn ids_and_offsets_beyond_32_bits_are_right() {
     let source = "kernel void k(global uchar *sparse, global ulong *last) {
         size_t i = get_global_id(0);
