@@ -44,6 +44,11 @@ HELPER T product_error(T a, T b, T product) {
     return a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
 }
 
+// a b + c, where the two mostly cancel, as if it were fused.
+HELPER T cancelling_mul_add(T a, T b, T c) {
+    return __weft_has_fma() ? mul_add(a, b, c) : a * b + c + product_error(a, b, a * b);
+}
+
 // Whether a sum of squares has neither overflowed nor lost bits to underflow.
 HELPER bool is_safe_sum(T sum) {
     U lowest = bits_of(BY_TYPE(0x1p-100, 0x1p-900));

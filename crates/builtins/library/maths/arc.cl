@@ -25,15 +25,23 @@ HELPER T arc_cosine(T x, T unit) {
 #define TAN_PI_8 ((T)0.41421356237309505)
 #define TAN_3PI_8 ((T)2.414213562373095)
 
+// Nested conditionals would come out as branches, and then as more selects than this.
+HELPER T choose(bool condition, T yes, T no) { return condition ? yes : no; }
+
 // The angle of a point in the first quadrant, measured from the nearest of the axes and the diagonal.
 HELPER T first_quadrant_angle(T up, T across, T unit) {
     bool raised = up > across * TAN_PI_8, steep = up > across * TAN_3PI_8;
-    T t = (steep ? -across : raised ? up - across : up) / (steep ? up : raised ? up + across : across);
-    T eighths = steep ? 2 : raised ? 1 : 0;
-    // Programs expect better than the limit here, so the rounding error of pi / 4 is taken back.
-    T correction = unit == 1 ? eighths * BY_TYPE(-0x1.777a5cp-26, 0x1.1a62633145c07p-55) : 0;
+    T rise = choose(steep, -across, choose(raised, up - across, up));
+    T t = rise / choose(steep, up, choose(raised, up + across, across));
+#if BITS == 64
+    T angle = mul_add(t * t * t, TAIL_POLYNOMIAL(t * t, ATAN_TERMS), t) * unit;
+    return choose(steep, angle + HALF_TURN(unit) / 2, choose(raised, angle + HALF_TURN(unit) / 4, angle));
+#else
+    // Programs expect a float to be better than the limit, so the rounding error of pi / 4 is taken back.
+    T eighths = steep ? 2 : raised ? 1 : 0, correction = unit == 1 ? eighths * -0x1.777a5cp-26f : 0;
     T angle = mul_add(t * t * t, POLYNOMIAL(t * t, ATAN_TERMS), correction) + t;
     return mul_add(eighths, HALF_TURN(unit) / 4, angle * unit);
+#endif
 }
 
 HELPER T arc_tangent(T x, T unit) { return COPYSIGN(first_quadrant_angle(ABS(x), 1, unit), x); }

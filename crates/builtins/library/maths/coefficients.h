@@ -71,11 +71,11 @@
     0x1.555555555539p-3, 0x1.333333336e80fp-4, 0x1.6db6db427a4f9p-5, 0x1.f1c72c38fb295p-6, \
     0x1.6e89f4401af12p-6, 0x1.1c6be1a66c286p-6, 0x1.c6fdc1ad0a76dp-7, 0x1.8ec2fc9502512p-7, \
     0x1.abcf5d71aea62p-8, 0x1.3ff4a924fe515p-6, -0x1.09d327898dbf7p-6, 0x1.056d6c4746a5dp-5
-// atan(x) = x + x^3 P(x^2) up to tan(pi/8): error below 2^-59
+// atan(x) = x + x^3 P(x^2) up to tan(pi/8): error below 2^-54
 #define ATAN_TERMS \
-    -0x1.555555555553dp-2, 0x1.999999999586dp-3, -0x1.24924922ad6edp-3, 0x1.c71c70e613401p-4, \
-    -0x1.745cf8dcacc2cp-4, 0x1.3b11191f75b4cp-4, -0x1.10ebb86a779eap-4, 0x1.df0f4dc53386ap-5, \
-    -0x1.9cd2cc3bcaa6cp-5, 0x1.37d5d6ce4ab2ep-5, -0x1.256ae1c81b21ep-6
+    -0x1.5555555555318p-2, 0x1.999999994974fp-3, -0x1.249249057d16dp-3, 0x1.c71c65cf94607p-4, \
+    -0x1.745bc32fe349p-4, 0x1.3afc355b0881bp-4, -0x1.10052eccdff74p-4, 0x1.d254f915531d3p-5, \
+    -0x1.65182eca1dcb6p-5, 0x1.5c508c9a9720fp-6
 // erf(x) = x P(x^2) up to 1: error below 2^-56
 #define ERF_TERMS \
     0x1.20dd750429b6dp0, -0x1.812746b0379b2p-2, 0x1.ce2f21a0408d1p-4, -0x1.b82ce311ee09bp-6, \

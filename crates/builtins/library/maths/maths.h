@@ -21,7 +21,7 @@ HELPER struct exponential reduce_exp(T x) {
     return (struct exponential){rounded, mul_add(n, -LN2_LOW, mul_add(n, -LN2_HIGH, x))};
 }
 
-HELPER T small_expm1(T r) { return mul_add(r * r, POLYNOMIAL(r, EXP_TERMS), r); }
+HELPER T small_expm1(T r) { return mul_add(r * r, TAIL_POLYNOMIAL(r, EXP_TERMS), r); }
 
 // 2^(n + offset), which must be normal.
 HELPER T scale_of(struct exponential e, int offset) { return power_of_two(bits_of(e.rounded) + offset); }
@@ -54,11 +54,14 @@ struct binade {
 // The biased n of a positive, normal x.
 HELPER U binade_index(T x) { return (bits_of(x) + (bits_of((T)1) - bits_of((T)M_SQRT1_2))) >> FRACTION_BITS; }
 
+// Few processors convert 64-bit integers in vectors.
+HELPER T unbiased(U index, int bias) {
+    return BITS == 32 ? (int)index - bias : from_bits(index | bits_of(ROUNDER)) - (ROUNDER + bias);
+}
+
 HELPER struct binade split_normal(T x) {
     U index = binade_index(x);
-    T f = from_bits(bits_of(x) - ((index - BIAS) << FRACTION_BITS)) - 1;
-    // Few processors convert 64-bit integers in vectors.
-    return (struct binade){BITS == 32 ? (int)index - BIAS : from_bits(index | bits_of(ROUNDER)) - (ROUNDER + BIAS), f};
+    return (struct binade){unbiased(index, BIAS), from_bits(bits_of(x) - ((index - BIAS) << FRACTION_BITS)) - 1};
 }
 
 HELPER bool is_positive_normal(T x) { return bits_of(x) - SMALLEST_NORMAL_BITS < INFINITY_BITS - SMALLEST_NORMAL_BITS; }

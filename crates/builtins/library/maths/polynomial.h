@@ -22,10 +22,21 @@ DEFINE_POLYNOMIAL(float, float)
 DEFINE_POLYNOMIAL(float4, float)
 DEFINE_POLYNOMIAL(double, double)
 
-#define POLYNOMIAL_IN(Coefficient, x, ...)                           \
-    ({                                                               \
-        Coefficient terms[] = {__VA_ARGS__};                         \
-        polynomial(x, terms, sizeof terms / sizeof terms[0]);        \
+#define WITH_TERMS(scheme, Coefficient, x, ...)           \
+    ({                                                    \
+        Coefficient terms[] = {__VA_ARGS__};              \
+        scheme(x, terms, sizeof terms / sizeof terms[0]); \
     })
-#define POLYNOMIAL(x, ...) POLYNOMIAL_IN(T, x, __VA_ARGS__)
-#define POLYNOMIAL4(x, ...) POLYNOMIAL_IN(float, x, __VA_ARGS__)
+#define POLYNOMIAL(x, ...) WITH_TERMS(polynomial, T, x, __VA_ARGS__)
+#define POLYNOMIAL4(x, ...) WITH_TERMS(polynomial, float, x, __VA_ARGS__)
+
+#ifdef T
+// A polynomial in x^2 of pairs of terms (Estrin). It has less latency, and one more rounding at the size of the result.
+HELPER T in_pairs(T x, private T *terms, int count) {
+    _Pragma("unroll") for (int i = 0; i + 1 < count; i += 2) terms[i] = mul_add(terms[i + 1], x, terms[i]);
+    return horner(x * x, terms, count, 2);
+}
+
+// For the small terms of a series, where that rounding does not show.
+#define TAIL_POLYNOMIAL(x, ...) WITH_TERMS(in_pairs, T, x, __VA_ARGS__)
+#endif

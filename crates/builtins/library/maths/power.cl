@@ -8,36 +8,31 @@ struct pair {
 // `a` is zero, or not smaller than `b`.
 HELPER struct pair ordered_sum(T a, T b) { return (struct pair){a + b, a - (a + b) + b}; }
 
-// The terms of 2 atanh(s) after 2s. Only a large exponent needs those of a double to be `fine`.
-HELPER struct pair atanh_tail(T s, bool fine) {
+// log(1 + f) = 2 atanh(s), where s = f / (2 + f). What rounding took from s adds this, over 1 + s, to the logarithm.
+HELPER T residual(T f, T s) { return cancelling_mul_add(-s, f, f - (s + s)); }
+
+// The terms of 2 atanh(s) after 2s.
+HELPER struct pair atanh_tail(T s) {
     T square = s * s, cube = square * s;
 #if BITS == 64
-    if (fine) {
-        T cube_low = mul_add(product_error(s, s, square), s, product_error(square, s, cube));
-        T third_low = 0x1.5555555555555p-55;
-        struct pair factor = ordered_sum(2.0 / 3, mul_add(square, POLYNOMIAL(square, ATANH_FINE_TERMS), third_low));
-        T high = cube * factor.high, low = mul_add(cube_low, factor.high, product_error(cube, factor.high, high));
-        return (struct pair){high, mul_add(cube, factor.low, low)};
-    }
-#endif
+    T cube_low = mul_add(product_error(s, s, square), s, product_error(square, s, cube));
+    T third_low = 0x1.5555555555555p-55;
+    struct pair factor = ordered_sum(2.0 / 3, mul_add(square, POLYNOMIAL(square, ATANH_FINE_TERMS), third_low));
+    T high = cube * factor.high, low = mul_add(cube_low, factor.high, product_error(cube, factor.high, high));
+    return (struct pair){high, mul_add(cube, factor.low, low)};
+#else
     return (struct pair){cube * POLYNOMIAL(square, ATANH_TERMS), -0.0f};
+#endif
 }
 
-// y log(x), by log(1 + f) = 2 atanh(s), where s = f / (2 + f). `y.low` is what rounding took from the exponent.
-HELPER struct pair scaled_log(struct binade x, struct pair y, bool fine) {
-    T f = x.f, inverse = 1 / (2 + f), s = f * inverse;
-    T residual = __weft_has_fma() ? mul_add(-s, f, f - (s + s)) : f - (s + s) - s * f - product_error(s, f, s * f);
-    T correction = residual * inverse * mul_add(s + s, s, (T)2);
-    struct pair tail = atanh_tail(s, fine), first = ordered_sum(x.n * LN2_HIGH, s + s);
+// y log(x), finely enough for any result. `y_low` is what rounding took from y.
+HELPER struct pair scaled_log(struct binade x, T y, T y_low) {
+    T s = x.f / (2 + x.f), correction = residual(x.f, s) * mul_add(1 - s, s * s, 1 - s);
+    struct pair tail = atanh_tail(s), first = ordered_sum(x.n * LN2_HIGH, s + s);
     struct pair log_x = ordered_sum(first.high, tail.high);
     log_x.low += mul_add(x.n, LN2_LOW, correction + tail.low) + first.low;
-    T high = y.high * log_x.high, low = mul_add(y.high, log_x.low, product_error(y.high, log_x.high, high));
-    return (struct pair){high, __builtin_constant_p(y.low) && y.low == 0 ? low : mul_add(y.low, log_x.high, low)};
-}
-
-HELPER struct exponential reduce_pair(struct pair exponent) {
-    struct exponential e = reduce_exp(exponent.high);
-    return (struct exponential){e.rounded, e.r + exponent.low};
+    T high = y * log_x.high, low = mul_add(y, log_x.low, product_error(y, log_x.high, high));
+    return (struct pair){high, mul_add(y_low, log_x.high, low)};
 }
 
 // |x|^y for any x and y. 0^0, infinity^0 and 1^infinity are NaN.
@@ -49,18 +44,37 @@ HELPER T magnitude_power(T x, T y, T y_low) {
         b = (struct binade){exponent != exponent ? T_NAN : COPYSIGN((T)BIAS, exponent), 0};
         y = 2, y_low = 0;
     }
-    struct pair exponent = scaled_log(b, (struct pair){y, y_low}, true);
-    return evaluate(reduce_pair(exponent), exponent.high, 1);
+    struct pair exponent = scaled_log(b, y, y_low);
+    struct exponential e = reduce_exp(exponent.high);
+    return evaluate((struct exponential){e.rounded, e.r + exponent.low}, exponent.high, 1);
 }
 
-// Up to this exponent the result is normal, and the coarse logarithm costs a double about 2 ULP.
-#define USUAL_EXPONENT 64
+// Up to this power of two the result is normal, and the coarse logarithm costs a few ULP at most.
+#define USUAL_BINADES 92
+// ln(2) / (T)M_LN2 - 1.
+#define LN2_ERROR BY_TYPE(-0x1.79a8dcp-29, 0x1.34959296ef3a3p-55)
 
 // Gives false, and no useful result, unless x is positive and normal and the result is of a usual size.
 HELPER bool usual_power(T x, T y, T y_low, private T *result) {
-    struct pair exponent = scaled_log(split_normal(x), (struct pair){y, y_low}, false);
-    *result = evaluate_normal(reduce_pair(exponent));
-    return is_positive_normal(x) & (ABS(exponent.high) < USUAL_EXPONENT);
+    // Counting from the lowest binade that is wholly normal lets one subtraction serve both the split and the test.
+    U lowest = bits_of((T)M_SQRT1_2) - ((U)(BIAS - 2) << FRACTION_BITS), above = bits_of(x) - lowest;
+    T n = unbiased(above >> FRACTION_BITS, BIAS - 2);
+    T f = from_bits((above & (SMALLEST_NORMAL_BITS - 1)) + bits_of((T)M_SQRT1_2)) - 1;
+
+    // log(1 + f) is 2s + tail, in units that make (T)M_LN2 exactly the logarithm of 2.
+    T s = f / (2 + f), lost = residual(f, s);
+    T tail = mul_add(s, mul_add(s * s, TAIL_POLYNOMIAL(s * s, ATANH_TERMS), -2 * LN2_ERROR - lost), lost);
+
+    // Two terms of the series place r within the exponential's slack, so k need not wait for the rest.
+    T log2_x = mul_add(s, mul_add(s * s, (T)(0.6764 * M_LOG2E), (T)(2 * M_LOG2E)), n);
+    T rounded = mul_add(y, log2_x, ROUNDER), k = rounded - ROUNDER;
+
+    // x^y = 2^k e^r, where r = (y n - k) ln(2) + y log(1 + f). The difference is exact if |y| is 1 or more.
+    T high = y * (s + s), low = mul_add(y, tail, product_error(y, s + s, high));
+    if (!__builtin_constant_p(y_low) || y_low != 0) low = mul_add(y_low * (T)M_LN2, log2_x, low);
+    T r = cancelling_mul_add(cancelling_mul_add(y, n, -k), (T)M_LN2, high) + low;
+    *result = evaluate_normal((struct exponential){rounded, r});
+    return (above < INFINITY_BITS - lowest) & (ABS(k) < USUAL_BINADES);
 }
 
 HELPER T power(T x, T y, T y_low) {

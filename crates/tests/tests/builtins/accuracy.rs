@@ -77,6 +77,12 @@ fn arguments(format: Format, second: Second) -> Vec<[f64; 2]> {
         let y = if second == Integer { f64::from(rng.i16(..) >> rng.u8(..16)) } else { format.random(&mut rng) };
         [format.random(&mut rng), y]
     }));
+    // Powers are least accurate where a base near 1 meets an exponent that is just short of giving a huge result.
+    pairs.extend((0..if second == Nothing { 0 } else { count / 4 }).map(|_| {
+        let x = format.round(0.6 + rng.f64());
+        let y = (rng.f64() - 0.5) * 140.0 / x.ln();
+        [x, if second == Integer { f64::from(y as i32) } else { format.round(y) }]
+    }));
     pairs
 }
 
