@@ -22,6 +22,8 @@ pub struct Variant {
     pub single: [bool; 3],
     /// Offset plus size is at most [`NARROW_ID_LIMIT`] in every dimension.
     pub narrow_ids: bool,
+    /// There are too few work-items to fill the vectors of every CPU. Only a hint.
+    pub few_items: bool,
     /// One entry for each argument. Only those of buffers, images and pipes are read.
     pub memory: Vec<MemoryFacts>,
     pub effort: Effort,

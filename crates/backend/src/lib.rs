@@ -2,6 +2,7 @@
 
 mod candidates;
 mod constants;
+mod details;
 mod driver;
 mod facts;
 mod geometry;
@@ -9,7 +10,7 @@ mod layout;
 mod lift;
 mod machine;
 mod pipeline;
-mod raw;
+mod rewrite;
 mod specialise;
 #[cfg(test)]
 mod tests;
@@ -93,10 +94,12 @@ pub fn generate(
     variant: &Variant,
     options: &Options,
 ) -> Result<Generated, Error> {
-    raw::set_options(&pipeline::LLVM_OPTIONS);
+    pipeline::set_options();
     let vectorised = vectorise::vectorise(program, kernel, variant, options)?;
     let (polish, level) = match variant.effort {
         _ if vectorised.llvm.len() > HUGE_TEXT_BYTES => (Polish::Quick, OptLevel::None),
+        // Each of a few work-items may run for long, and no sample of such a launch tells that in time.
+        Effort::Quick if variant.few_items && vectorised.width == 1 => (Polish::Scalar, OptLevel::Less),
         Effort::Quick => (Polish::Quick, OptLevel::Less),
         Effort::Tuned { .. } if vectorised.width == 1 => (Polish::Scalar, OptLevel::Default),
         Effort::Tuned { .. } => (Polish::Tuned, OptLevel::Default),

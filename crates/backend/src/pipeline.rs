@@ -1,12 +1,13 @@
 //! The LLVM passes that run before lifting and after widening.
 
-use crate::{Error, raw};
-use weft_llvm::sys::LLVMOpcode;
+use crate::{Error, rewrite};
+use std::ffi::CStr;
+use weft_llvm::sys::{LLVMOpcode, support::LLVMParseCommandLineOptions};
 use weft_llvm::{Module, TargetMachine, Value};
 
 /// The unrolling thresholds are for `O2` and `O3`, in instructions after unrolling. Scheduling a second time costs a
 /// sixth of code generation and gains nothing on a core that reorders.
-pub const LLVM_OPTIONS: [&std::ffi::CStr; 11] = [
+const LLVM_OPTIONS: [&CStr; 11] = [
     c"-disable-post-ra",
     // In a loop with branches, LLVM 22's vectoriser may take an address from a first lane that never computed it.
     c"-enable-if-conversion=false",
@@ -26,9 +27,16 @@ pub const LLVM_OPTIONS: [&std::ffi::CStr; 11] = [
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const FULL_UNROLL: &str = "no-partial;no-runtime;no-peeling;no-upperbound";
 
+/// Sets LLVM's process-wide options. They last until clang or lld next runs.
+pub fn set_options() {
+    let arguments: Vec<_> = std::iter::once(c"weft").chain(LLVM_OPTIONS).map(CStr::as_ptr).collect();
+    // SAFETY: the strings outlive the call.
+    unsafe { LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr()) }
+}
+
 /// Inlines everything into `keep`.
 pub fn inline(module: &Module, keep: &str) -> Result<(), Error> {
-    raw::prepare_to_inline(module, keep, true);
+    rewrite::prepare_to_inline(module, keep);
     Ok(module.run_passes("globaldce,always-inline,globaldce", None)?)
 }
 
@@ -67,7 +75,7 @@ pub fn optimise(mut module: Module, name: &str) -> Result<Module, Error> {
     Ok(module)
 }
 
-/// Unrolls the loops that [`raw::request_unrolling`] marked.
+/// Unrolls the loops that [`rewrite::request_unrolling`] marked.
 pub fn unroll_marked(module: &Module) -> Result<(), Error> {
     let unroll = "loop-unroll<O1;no-partial;no-runtime;no-peeling;no-upperbound;full-unroll-max=32>";
     Ok(module.run_passes(
@@ -102,6 +110,6 @@ pub fn polish(module: &Module, machine: &TargetMachine, polish: Polish) -> Resul
         ),
     };
     module.run_passes(&format!("always-inline,function({passes})"), Some(machine))?;
-    raw::store_single_lanes(module);
+    rewrite::store_single_lanes(module);
     Ok(())
 }

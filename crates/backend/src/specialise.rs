@@ -4,7 +4,7 @@ use crate::facts::{Extent, Facts};
 use crate::layout::{Layout, Needs};
 use crate::lift::{Lifted, lift};
 use crate::wrapper::{WRAPPED, WRAPPER, wrap};
-use crate::{Error, Options, geometry, machine, pipeline, raw};
+use crate::{Error, Options, geometry, machine, pipeline, rewrite};
 use weft_abi::kernel::KernelInfo;
 use weft_abi::variant::{Effort, Variant};
 use weft_llvm::Module;
@@ -13,7 +13,7 @@ use weft_spmd::{Target, passes};
 
 fn link_text(module: &Module, text: &str) -> Result<(), Error> {
     let other = Module::parse_text(module.context(), text)?;
-    raw::match_target(&other, module);
+    rewrite::match_target(&other, module);
     Ok(module.link(other)?)
 }
 
@@ -33,10 +33,10 @@ impl<'a> Inlined<'a> {
         let (wrapper, parameters) = wrap(function, kernel, variant);
         link_text(&module, &(wrapper + &geometry::target_primitives(options.isa, kernel.sub_group_size())))?;
         if options.isa < weft_abi::variant::Isa::Avx2 {
-            raw::unfuse(&module);
+            rewrite::unfuse(&module);
         }
         pipeline::inline(&module, WRAPPER)?;
-        raw::calm_private_integers(module.function(WRAPPER).expect("the wrapper is kept"));
+        rewrite::calm_private_integers(module.function(WRAPPER).expect("the wrapper is kept"));
         pipeline::tidy(&module)?;
         Ok(Self { module, parameters, variant, target: machine::target(options.isa) })
     }
@@ -86,7 +86,7 @@ impl<'a> Inlined<'a> {
             wanted.extend(weft_spmd::stage_loops(&lifted.function).into_iter().map(|label| (label, None)));
             for &(label, latch) in &lifted.loops {
                 if let Some(&(_, count)) = wanted.iter().find(|&&(other, _)| other == label) {
-                    raw::request_unrolling(&module, latch, count);
+                    rewrite::request_unrolling(&module, latch, count);
                 }
             }
             if !wanted.is_empty() {

@@ -37,7 +37,8 @@ pub fn vectorise(
     };
     let items: Option<u64> = (0..3).map(|dimension| variant.extent(Extent::GlobalSize, dimension)).product();
     let is_tiny = items.is_some_and(|items| items <= u64::from(options.isa.lanes() / 4));
-    let own_width = if is_tiny || schedule.is_some_and(candidates::is_scalar) { 1 } else { options.isa.lanes() };
+    let is_scalar = schedule.map_or(variant.few_items && !needs.together, candidates::is_scalar);
+    let own_width = if is_tiny || is_scalar { 1 } else { options.isa.lanes() };
     let mut width = if needs.sub_groups { kernel.sub_group_size() } else { options.width.unwrap_or(own_width) };
     let mut layout = Layout::choose(needs, variant, width)?;
     let (mut lifted, mut _owner) = inlined.lift(layout, width)?;

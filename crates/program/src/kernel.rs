@@ -8,11 +8,13 @@ use crate::settings::{SETTINGS, Tuning, log};
 use crate::tuning::{Arrival, Lap, Launch, Order, Ticket, Tuner};
 use crate::{Error, background};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 use std::time::{Duration, Instant};
 use weft_abi::kernel::KernelInfo;
 use weft_abi::launch::Entry;
 use weft_abi::variant::{MemoryFacts, VariantInfo};
+
+static CPUS: LazyLock<usize> = LazyLock::new(background::cpus);
 
 pub struct Kernel {
     info: KernelInfo,
@@ -47,7 +49,7 @@ impl Selection {
 
 impl Kernel {
     pub(crate) fn new(info: KernelInfo, generator: Generator) -> Self {
-        let tuner = Mutex::new(Tuner::new(&info, SETTINGS.tuning));
+        let tuner = Mutex::new(Tuner::new(&info, SETTINGS.tuning, *CPUS));
         Self { info, generator, tuner, last_report: Mutex::new(None), is_wanted: AtomicBool::new(false) }
     }
 

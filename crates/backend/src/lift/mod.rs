@@ -5,12 +5,13 @@
 //! next larger one, zero-extended.
 
 mod calls;
+mod intrinsics;
 mod memory;
 mod scalars;
 mod vectors;
 
 use crate::Error;
-use crate::raw::{Details, float_bits};
+use crate::details::{Details, float_bits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use weft_llvm::sys::{LLVMOpcode::*, LLVMTypeKind::*, LLVMValueKind::*};

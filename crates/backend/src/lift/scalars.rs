@@ -18,7 +18,7 @@ impl Lifter {
     }
 
     /// Copies the sign bit of an odd width upwards, if `signed`.
-    fn extended(&mut self, value: Value, bits: u32, signed: bool) -> Value {
+    pub(super) fn extended(&mut self, value: Value, bits: u32, signed: bool) -> Value {
         let spare = i64::from(self.defs[value].ty.bits() - bits);
         if spare == 0 || !signed {
             return value;

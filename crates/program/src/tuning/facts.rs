@@ -6,6 +6,10 @@ use weft_abi::kernel::{ArgumentKind, KernelInfo};
 use weft_abi::launch::LaunchHeader;
 use weft_abi::variant::{Effort, MemoryFacts, NARROW_ID_LIMIT, Variant};
 
+/// Up to this many work-items for each CPU are better run singly. Groups of one mark a kernel that was written for that.
+const FEW_ITEMS: f32 = 4.0;
+const FEW_ITEMS_IN_GROUPS_OF_ONE: f32 = 32.0;
+
 pub(crate) struct Launch<'a> {
     pub block: &'a [u8],
     pub memory: &'a [MemoryFacts],
@@ -43,6 +47,7 @@ pub(super) struct Layout {
     /// Whether each argument has memory facts.
     has_memory: Vec<bool>,
     sees_groups: bool,
+    cpus: f32,
 }
 
 fn words(start: usize, end: usize) -> impl Iterator<Item = u32> {
@@ -50,7 +55,7 @@ fn words(start: usize, end: usize) -> impl Iterator<Item = u32> {
 }
 
 impl Layout {
-    pub fn new(kernel: &KernelInfo) -> Self {
+    pub fn new(kernel: &KernelInfo, cpus: usize) -> Self {
         let (local_size, group_count) = (offset_of!(LaunchHeader, local_size), offset_of!(LaunchHeader, group_count));
         let work_dim = offset_of!(LaunchHeader, work_dim);
         let mut required = Vec::new();
@@ -78,7 +83,12 @@ impl Layout {
             use ArgumentKind::*;
             matches!(argument.kind, Global | Constant | Image(_) | Pipe)
         });
-        Self { required, watched, has_memory: has_memory.collect(), sees_groups: kernel.sees_groups }
+        Self { required, watched, has_memory: has_memory.collect(), sees_groups: kernel.sees_groups, cpus: cpus as f32 }
+    }
+
+    /// Whether a variant knows all that can be known.
+    pub fn is_exact(&self, variant: &Variant) -> bool {
+        variant.known_words.len() == self.watched.len()
     }
 
     /// The strongest quick variant for a launch.
@@ -87,11 +97,13 @@ impl Layout {
         let offset = launch.triple(offset_of!(LaunchHeader, global_offset));
         let local = launch.triple(offset_of!(LaunchHeader, local_size));
         let memory = launch.memory.iter().zip(&self.has_memory);
+        let few = if local == [1; 3] { FEW_ITEMS_IN_GROUPS_OF_ONE } else { FEW_ITEMS };
         Variant {
             known_words: self.required.iter().map(|&offset| (offset, launch.word(offset))).collect(),
             ragged: [0, 1, 2].map(|d| self.sees_groups && !global[d].is_multiple_of(local[d])),
             single: global.map(|size| size == 1),
             narrow_ids: (0..3).all(|d| offset[d].saturating_add(global[d]) <= NARROW_ID_LIMIT),
+            few_items: launch.work_items() <= few * self.cpus,
             memory: memory.map(|(&facts, &counts)| if counts { facts } else { MemoryFacts::default() }).collect(),
             effort: Effort::Quick,
         }
@@ -119,6 +131,7 @@ pub(super) fn meet(a: &Variant, b: &Variant) -> Option<Variant> {
     (a.known_words == b.known_words && a.ragged == b.ragged).then(|| Variant {
         single: [0, 1, 2].map(|d| a.single[d] && b.single[d]),
         narrow_ids: a.narrow_ids && b.narrow_ids,
+        few_items: a.few_items && b.few_items,
         memory: a.memory.iter().zip(&b.memory).map(both).collect(),
         ..a.clone()
     })

@@ -118,9 +118,9 @@ struct Route {
 }
 
 impl<C: Clone> Tuner<C> {
-    pub fn new(kernel: &KernelInfo, tuning: Tuning) -> Self {
+    pub fn new(kernel: &KernelInfo, tuning: Tuning, cpus: usize) -> Self {
         Self {
-            layout: Layout::new(kernel),
+            layout: Layout::new(kernel, cpus),
             tuning,
             first: Vec::new(),
             classes: Vec::new(),
@@ -140,7 +140,7 @@ impl<C: Clone> Tuner<C> {
         let configuration = &self.configurations[slot];
         let cases = &self.classes[configuration.class].cases;
         let finished = self.tuning != Tuning::WhenHot
-            || route.case.is_some_and(|case| cases[case].is_settled() && self.is_exact(&cases[case]));
+            || route.case.is_some_and(|case| cases[case].is_settled() && self.layout.is_exact(&cases[case].variant));
         let ticket = |sample| (!finished).then_some(Ticket { slot, configuration: configuration.id, sample });
         let Some(case) = route.running.map(|case| &cases[case]) else {
             return Some((self.first[route.first?].1.clone(), ticket(None)));
@@ -221,7 +221,7 @@ impl<C: Clone> Tuner<C> {
             }
             Some(case) if !case.is_settled() => case.ran(lap),
             Some(case) => {
-                let exact = case.variant.known_words.len() == self.layout.watched.len();
+                let exact = self.layout.is_exact(&case.variant);
                 let earned =
                     configuration.launches > 2 && configuration.time >= (2 * case.compile_time).max(BUSY_SHARE * HOT);
                 if earned && !exact { self.open_case(ticket.slot, true) } else { Vec::new() }
@@ -276,10 +276,6 @@ impl<C: Clone> Tuner<C> {
 
     fn case_count(&self) -> usize {
         self.classes.iter().map(|class| class.cases.len()).sum()
-    }
-
-    fn is_exact(&self, case: &Case<C>) -> bool {
-        case.variant.known_words.len() == self.layout.watched.len()
     }
 
     fn exact_variant(&self, slot: usize) -> Variant {

@@ -36,7 +36,7 @@ impl Bench {
         let arguments =
             vec![argument(ArgumentKind::Global, SCALAR - 8), argument(ArgumentKind::Value { size: 4 }, SCALAR)];
         let kernel = KernelInfo { arguments, integer_words: vec![SCALAR], sees_groups: true, ..KernelInfo::default() };
-        let tuner = Tuner::new(&kernel, tuning);
+        let tuner = Tuner::new(&kernel, tuning, 2);
         Self { tuner, memory: FREE, local_size: 64, idleness: 1, waits: 0, compiled: Vec::new(), winners: Vec::new() }
     }
 
@@ -170,4 +170,12 @@ fn random_launches_get_valid_code_within_the_caps_and_the_budget() {
         assert!(bench.tuner.case_count() <= MAX_CASES && bench.tuner.first.len() <= MAX_FIRST_VARIANTS);
     }
     assert!(bench.tuner.compile_time <= 2 * RUN_SHARE * bench.tuner.run_time);
+}
+
+#[test]
+fn code_for_a_few_work_items_is_not_used_for_many() {
+    let mut bench = Bench::new(Tuning::Never);
+    bench.local_size = 1;
+    assert_eq!([8, 64, 4096, 8].map(|size| bench.launch(size, 0, 1).few_items), [true, true, false, true]);
+    assert_eq!(bench.waits, 2);
 }

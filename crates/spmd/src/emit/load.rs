@@ -1,8 +1,8 @@
 //! Loads: a scalar, a vector, wide loads and shuffles, or records and a transposition.
 
 use super::Widener;
-use super::access::{Cluster, Layout, Request, Windows};
-
+use super::access::{Layout, Request};
+use super::cluster::{Cluster, Windows};
 use super::writer::{Reg, Ty};
 use crate::ir::*;
 

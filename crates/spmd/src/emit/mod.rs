@@ -11,8 +11,10 @@ mod access;
 mod arena;
 mod arithmetic;
 mod atomic;
+mod cluster;
 mod collective;
 mod control;
+mod division;
 mod gather;
 mod guards;
 mod items;
@@ -43,7 +45,6 @@ struct Emitter<'a> {
     arena: Arena,
     /// The roots that may be written past the cache.
     streamed: Vec<RootId>,
-
     granule: [u32; 2],
     remarks: Vec<Remark>,
     traits: Traits,

@@ -2,8 +2,9 @@
 //!
 //! A strided store waits for those of neighbouring fields, until something might observe it.
 
-use super::access::{CACHE_LINE_BYTES, Cluster, Layout, Request, Windows};
+use super::access::{CACHE_LINE_BYTES, Layout, Request};
 use super::arena::NON_TEMPORAL;
+use super::cluster::{Cluster, Windows};
 use super::load::{MOST_WINDOWS, RECORD_BYTES};
 use super::writer::{Reg, Ty};
 use super::{Widener, Writer};

@@ -172,8 +172,10 @@ impl<'a> Widener<'a, '_> {
             && op.is_division()
         {
             let (dividend, divisor) = (self.vector(a, part), self.narrowest(b, part));
+            let members = self.members(self.shape(value).classes(), part).map(|member| &self.masks[member]);
+            let mask = Mask::union(members, &mut self.emitter.writer);
             let constant = self.shape(b).as_constant();
-            return self.emitter.writer.divide(*op, &dividend, &divisor, constant);
+            return self.emitter.writer.divide_lanes(*op, &dividend, &divisor, constant, &mask);
         }
         let inputs: Vec<_> = instruction.operands.iter().map(|&operand| self.vector(operand, part)).collect();
         self.emitter.operation(instruction, &inputs)

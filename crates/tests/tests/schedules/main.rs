@@ -2,6 +2,8 @@
 //!
 //! The random kernels are too small, or too unlikely, to reach these.
 
+mod idioms;
+
 use weft_tests::{Local, in_child, run};
 
 fn under_every_schedule(check: fn()) {
