@@ -56,11 +56,13 @@ def deb(built: Path, tree: Path, destination: Path, fast: bool) -> Path:
     (tree / "usr/bin").mkdir()
     (tree / "usr/bin/weftcl").symlink_to("../lib/weftcl/weftcl")
     write(tree / "etc/OpenCL/vendors/weft.icd", "/usr/lib/weftcl/libweftcl.so\n")
+    kibibytes = sum(path.lstat().st_size for path in tree.rglob("*")) // 1024
     write(
         tree / "DEBIAN/control",
         f"Package: weftcl\nVersion: {VERSION}\nArchitecture: amd64\nMaintainer: The Weft contributors\n"
-        f"Section: libs\nPriority: optional\nProvides: opencl-icd\nRecommends: libhwloc15\n"
-        f"Depends: libc6 (>= {GLIBC}), libgcc-s1, ocl-icd-libopencl1 | libopencl1\nDescription: {SUMMARY}\n",
+        f"Installed-Size: {kibibytes}\nSection: libs\nPriority: optional\nProvides: opencl-icd\n"
+        f"Recommends: libhwloc15\nDepends: libc6 (>= {GLIBC}), libgcc-s1, ocl-icd-libopencl1 | libopencl1\n"
+        f"Description: {SUMMARY}\n",
     )
     subprocess.run(["chmod", "-R", "u=rwX,go=rX", tree], check=True)
     file = destination / f"weftcl_{VERSION}_amd64.deb"

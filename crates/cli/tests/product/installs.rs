@@ -69,7 +69,11 @@ fn install_leaves_a_packages_registration_alone_and_replaces_a_stale_one() {
 #[test]
 fn the_debian_package_registers_its_library() {
     let home = Home::with(DOUBLE);
-    outcome(home.command("dpkg-deb").args(["--extract", &package(&home, "deb"), "root"])).succeeds();
+    let file = package(&home, "deb");
+    let size = outcome(home.command("dpkg-deb").args(["--field", &file, "Installed-Size"])).succeeds();
+    assert!(size.trim().parse::<u32>().unwrap() > 10_000);
+    outcome(home.command("apt-get").args(["install", "--simulate", &file])).succeeds();
+    outcome(home.command("dpkg-deb").args(["--extract", &file, "root"])).succeeds();
     let registered = fs::read_to_string(home.0.join("root/etc/OpenCL/vendors/weft.icd")).unwrap();
     let library = home.0.join("root").join(registered.trim().trim_start_matches('/'));
     assert_eq!(outcome(home.command(&*LAUNCH).arg("k.cl").env("OCL_ICD_VENDORS", library)).succeeds(), "0 2 4 6\n");
