@@ -85,6 +85,15 @@ impl Action {
         self.run(device, &mut Runner::host(), Track::CallingThread)
     }
 
+    /// Starts on the code that a first launch lacks, without waiting for it.
+    pub(crate) fn anticipate(&self) {
+        match &self.work {
+            Work::Launch(launch) | Work::Family(launch, _) => launch.anticipate(),
+            Work::Sequence(actions) => actions.iter().for_each(Self::anticipate),
+            _ => {}
+        }
+    }
+
     /// Generates the code that a first launch lacks, so that a timing can leave that out.
     pub(crate) fn compile(&self) -> Result<(), Fault> {
         match &self.work {

@@ -89,6 +89,11 @@ impl Launch {
         selection.map_err(|error| format!("kernel {} cannot be compiled: {error}", self.code.info().name))
     }
 
+    pub fn anticipate(&self) {
+        let _mode = FloatMode::standard();
+        self.code.compiled.anticipate(self.bytes(), &self.memory, self.footprint);
+    }
+
     pub fn compile(&self) -> Result<(), Fault> {
         let _mode = FloatMode::standard();
         self.select().map(drop)

@@ -129,6 +129,9 @@ impl Strand {
         start: Start,
     ) -> Option<Arc<Event>> {
         let is_long = start == Start::WhenWorthwhile && action.expected_ns() >= EAGER_NS;
+        if is_long && !self.is_idle() {
+            action.anticipate();
+        }
         let mut state = self.lock();
         state.issued += 1;
         let event = event.map(|profiled| Event::new(Some((self.clone(), state.issued)), profiled));

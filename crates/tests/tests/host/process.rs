@@ -191,6 +191,27 @@ fn a_child_forked_while_other_threads_work_can_start_afresh() {
 }
 
 #[test]
+fn a_child_forked_while_a_worker_compiles_a_kernel_can_launch_it() {
+    in_child(&[("WEFT_CACHE_MIB", "0")], || {
+        let context = Context::root();
+        // Some of these pauses end while the worker waits for the compiler.
+        for pause in [500, 2_000, 8_000].map(Duration::from_micros) {
+            let program = context.build(format!("{SQUARES} constant int unique = {};", pause.as_micros()), "");
+            let (kernel, values) = (program.kernel("k"), context.buffer(&[0u32; 16]));
+            let first = context.queue().launch(kernel.set_args(&[&values]), 16);
+            wait_until(|| first.status() <= sys::CL_RUNNING);
+            std::thread::sleep(pause);
+            in_fork(|| {
+                let queue = context.queue();
+                queue.launch(&kernel, 16).wait();
+                assert_eq!(queue.read(&values)[9], 81);
+            });
+            first.wait();
+        }
+    });
+}
+
+#[test]
 fn exit_handlers_may_launch_and_exit_does_not_wait_for_a_kernel() {
     let output = in_child(&[], || {
         extern "C" fn at_exit() {
