@@ -2,7 +2,6 @@
 
 mod candidates;
 mod constants;
-mod details;
 mod driver;
 mod facts;
 mod geometry;

@@ -1,35 +1,22 @@
 //! The changes to an LLVM module that no pass of LLVM's makes.
 
-use crate::details::{Details, attribute_kind};
 use weft_llvm::sys::{core::*, *};
-use weft_llvm::{Block, Module, Value};
+use weft_llvm::{Block, Details, Module, Value, attributes};
 
 /// Makes every definition private and sure to be inlined, whatever the source asked for.
 ///
 /// `restrict` goes too: LLVM would take it to mean that a barrier leaves the memory alone.
 pub fn prepare_to_inline(module: &Module, keep: &str) {
-    let [no_inline, no_optimise, always, no_alias] =
-        ["noinline", "optnone", "alwaysinline", "noalias"].map(attribute_kind);
     for function in module.functions().filter(|function| !function.is_declaration() && function.name() != keep) {
-        let raw = function.as_raw();
-        // SAFETY: the function is live, and each index is its own or that of one of its parameters.
+        attributes::force_inlining(function);
+        attributes::remove_from_parameters(function, "noalias");
+        // SAFETY: the function is live, and its users are checked to be calls.
         unsafe {
-            LLVMSetLinkage(raw, LLVMLinkage::LLVMInternalLinkage);
-            LLVMRemoveEnumAttributeAtIndex(raw, LLVMAttributeFunctionIndex, no_inline);
-            LLVMRemoveEnumAttributeAtIndex(raw, LLVMAttributeFunctionIndex, no_optimise);
-            LLVMAddAttributeAtIndex(
-                raw,
-                LLVMAttributeFunctionIndex,
-                LLVMCreateEnumAttribute(module.context().as_raw(), always, 0),
-            );
-            for parameter in 1..=LLVMCountParams(raw) {
-                LLVMRemoveEnumAttributeAtIndex(raw, parameter, no_alias);
-            }
+            LLVMSetLinkage(function.as_raw(), LLVMLinkage::LLVMInternalLinkage);
             for call in function.users().filter(|user| user.callee() == Some(function)) {
-                LLVMRemoveCallSiteEnumAttribute(call.as_raw(), LLVMAttributeFunctionIndex, no_inline);
                 LLVMSetInstructionCallConv(call.as_raw(), LLVMCallConv::LLVMSPIRFUNCCallConv as u32);
             }
-            LLVMSetFunctionCallConv(raw, LLVMCallConv::LLVMSPIRFUNCCallConv as u32);
+            LLVMSetFunctionCallConv(function.as_raw(), LLVMCallConv::LLVMSPIRFUNCCallConv as u32);
         }
     }
     for global in module.globals().filter(|global| global.initializer().is_some()) {

@@ -7,7 +7,7 @@ use crate::metadata::{self, CONSTANT_SPACE, GLOBAL_SPACE, LOCAL_SPACE, attached}
 use weft_abi::kernel::{Access, Argument, ArgumentKind, ImageKind, KernelInfo, SUB_GROUP_SIZES};
 use weft_abi::launch::LaunchHeader;
 use weft_llvm::sys::LLVMTypeKind;
-use weft_llvm::{DataLayout, Module, Type, Value};
+use weft_llvm::{DataLayout, Module, Type, Value, attributes};
 
 /// Watching more of a large struct would slow every launch.
 const MAX_INTEGER_WORDS: usize = 96;
@@ -38,14 +38,14 @@ fn describe_one(kernel: Value, layout: DataLayout, calls: &mut CallGraph) -> Res
     }
     let local_bytes = reach.local_variables.iter().fold(0u64, |bytes, &variable| {
         let size = variable.value_type().map_or(0, |ty| layout.size(ty));
-        bytes.checked_next_multiple_of(metadata::alignment(variable)).unwrap_or(u64::MAX).saturating_add(size)
+        bytes.checked_next_multiple_of(metadata::variable_alignment(variable)).unwrap_or(u64::MAX).saturating_add(size)
     });
     let mut info = KernelInfo {
         name: kernel.name(),
-        attributes: attributes(kernel),
+        attributes: attribute_text(kernel),
         required_local_size: integers(kernel, "reqd_work_group_size").try_into().ok(),
         required_sub_group_size,
-        uniform_groups: metadata::attribute(kernel, "uniform-work-group-size").is_some_and(|value| value != "false"),
+        uniform_groups: attributes::text(kernel, "uniform-work-group-size").is_some_and(|value| value != "false"),
         local_bytes,
         private_bytes: reach.private_bytes,
         sees_groups: reach.sees_groups || !reach.local_variables.is_empty(),
@@ -81,7 +81,7 @@ fn add_arguments(kernel: Value, layout: DataLayout, info: &mut KernelInfo) -> Re
     for (index, parameter) in kernel.params().enumerate() {
         let [name, type_name, base_type, qualifiers, access] = columns.each_ref().map(|all| metadata::text(all[index]));
         let has = |qualifier| qualifiers.split(' ').any(|word| word == qualifier);
-        let value_type = metadata::by_value_type(kernel, index).unwrap_or(parameter.ty());
+        let value_type = attributes::by_value_type(kernel, index).unwrap_or(parameter.ty());
         if layout.size(value_type).saturating_add(info.launch_bytes.into()) > ARGUMENT_BYTES {
             return Err(format!("its arguments are over the limit of {} KiB", ARGUMENT_BYTES >> 10));
         }
@@ -146,7 +146,7 @@ fn integers(kernel: Value, name: &str) -> Vec<u32> {
 }
 
 /// The text of `CL_KERNEL_ATTRIBUTES`.
-fn attributes(kernel: Value) -> String {
+fn attribute_text(kernel: Value) -> String {
     let sizes = ["reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size"].map(|name| {
         let values: Vec<_> = integers(kernel, name).iter().map(u32::to_string).collect();
         (!values.is_empty()).then(|| format!("{name}({})", values.join(",")))

@@ -1,9 +1,7 @@
-//! Safe access to what LLVM records about functions, variables and instructions.
+//! Safe access to what LLVM records about functions and variables.
 
-use weft_llvm::sys::{
-    LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMOpcode, core::*, prelude::*,
-};
-use weft_llvm::{Module, Type, Value};
+use weft_llvm::sys::{LLVMCallConv, LLVMLinkage, core::*, prelude::*};
+use weft_llvm::{Module, Value, attributes};
 
 pub const GLOBAL_SPACE: u32 = 1;
 pub const CONSTANT_SPACE: u32 = 2;
@@ -30,12 +28,9 @@ pub fn set_linkage(value: Value, linkage: LLVMLinkage) {
     unsafe { LLVMSetLinkage(global(value), linkage) }
 }
 
-/// Of a global, or of an instruction that accesses memory.
-pub fn alignment(value: Value) -> u64 {
-    use LLVMOpcode::*;
-    let accesses = matches!(value.opcode(), Some(LLVMLoad | LLVMStore | LLVMAtomicRMW | LLVMAtomicCmpXchg));
-    // SAFETY: the value is one of those.
-    unsafe { LLVMGetAlignment(if accesses { value.as_raw() } else { global(value) }) }.max(1).into()
+pub fn variable_alignment(variable: Value) -> u64 {
+    // SAFETY: the value is a global.
+    unsafe { LLVMGetAlignment(global(variable)) }.max(1).into()
 }
 
 pub fn is_constant(variable: Value) -> bool {
@@ -71,26 +66,6 @@ pub fn text(operand: Value) -> String {
     unsafe { copy_text(LLVMGetMDString(operand.as_raw(), &mut length), &length) }
 }
 
-/// The value of a function's string attribute.
-pub fn attribute(value: Value, name: &str) -> Option<String> {
-    let mut length = 0;
-    // SAFETY: the value is a function, and the attribute's text is copied at once.
-    unsafe {
-        let (key, key_length) = (name.as_ptr().cast(), name.len() as u32);
-        let found = LLVMGetStringAttributeAtIndex(function(value), LLVMAttributeFunctionIndex, key, key_length);
-        (!found.is_null()).then(|| copy_text(LLVMGetStringAttributeValue(found, &mut length), &length))
-    }
-}
-
-/// What a parameter holds, if it is a pointer to a copy.
-pub fn by_value_type(value: Value, parameter: usize) -> Option<Type> {
-    // SAFETY: the value is a function, and `byval` is a type attribute.
-    unsafe {
-        let found = LLVMGetEnumAttributeAtIndex(function(value), parameter as u32 + 1, attribute_kind("byval"));
-        (!found.is_null()).then(|| Type::from_raw(LLVMGetTypeAttributeValue(found)))
-    }
-}
-
 /// # Safety
 /// `data` is null or points to `length` bytes.
 unsafe fn copy_text(data: *const std::ffi::c_char, length: &u32) -> String {
@@ -116,34 +91,6 @@ pub fn isolate(module: &Module, name: &str) -> Result<(), String> {
     module.run_passes("globaldce", None)
 }
 
-fn attribute_kind(name: &str) -> u32 {
-    // SAFETY: the name has this length.
-    unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
-}
-
-pub fn force_inlining(value: Value) {
-    // SAFETY: the value is a function, and its users are checked to be calls.
-    unsafe {
-        for kind in ["noinline", "optnone"].map(attribute_kind) {
-            LLVMRemoveEnumAttributeAtIndex(function(value), LLVMAttributeFunctionIndex, kind);
-            for call in value.users().filter(|user| user.callee() == Some(value)) {
-                LLVMRemoveCallSiteEnumAttribute(call.as_raw(), LLVMAttributeFunctionIndex, kind);
-            }
-        }
-        let always =
-            LLVMCreateEnumAttribute(LLVMGetTypeContext(value.ty().as_raw()), attribute_kind("alwaysinline"), 0);
-        LLVMAddAttributeAtIndex(function(value), LLVMAttributeFunctionIndex, always);
-    }
-}
-
-/// Leaves it to the caller to copy structs. The function must have no caller yet.
-pub fn pass_by_address(value: Value) {
-    for (index, _) in (1..).zip(value.params()) {
-        // SAFETY: the value is a function with this parameter.
-        unsafe { LLVMRemoveEnumAttributeAtIndex(function(value), index, attribute_kind("byval")) }
-    }
-}
-
 /// For a function and the calls in it. It also gets what a debugger needs to unwind through it.
 pub fn use_c_convention(value: Value) {
     const ASYNCHRONOUS: u64 = 2;
@@ -153,14 +100,9 @@ pub fn use_c_convention(value: Value) {
         for call in value.instructions().filter(|instruction| instruction.is(LLVMIsACallInst)) {
             LLVMSetInstructionCallConv(call.as_raw(), LLVMCallConv::LLVMCCallConv as u32);
         }
-        if !value.is_declaration() {
-            let table = LLVMCreateEnumAttribute(
-                LLVMGetTypeContext(value.ty().as_raw()),
-                attribute_kind("uwtable"),
-                ASYNCHRONOUS,
-            );
-            LLVMAddAttributeAtIndex(function(value), LLVMAttributeFunctionIndex, table);
-        }
+    }
+    if !value.is_declaration() {
+        attributes::add(value, "uwtable", ASYNCHRONOUS);
     }
 }
 
@@ -168,21 +110,6 @@ pub fn make_thread_local(variable: Value) {
     assert!(variable.is(LLVMIsAGlobalVariable));
     // SAFETY: the value is a variable.
     unsafe { LLVMSetThreadLocal(variable.as_raw(), 1) }
-}
-
-pub fn is_atomic(instruction: Value) -> bool {
-    let is_plain = |access: Value| {
-        // SAFETY: it is a load or a store.
-        unsafe { LLVMGetOrdering(access.as_raw()) == LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic }
-    };
-    !((instruction.is(LLVMIsALoadInst) || instruction.is(LLVMIsAStoreInst)) && is_plain(instruction))
-}
-
-/// The type that a `getelementptr` counts in.
-pub fn indexed_type(address: Value) -> Type {
-    assert_eq!(address.opcode(), Some(LLVMOpcode::LLVMGetElementPtr));
-    // SAFETY: the opcode is checked first.
-    unsafe { Type::from_raw(LLVMGetGEPSourceElementType(address.as_raw())) }
 }
 
 /// The file and line of an instruction.

@@ -1,7 +1,7 @@
 //! Lays global variables out in one block of bytes.
 
 use crate::text::bytes;
-use crate::{DataLayout, Error, Type, Value};
+use crate::{DataLayout, Details, Error, Value, float_bits};
 use llvm_sys::{LLVMOpcode::*, LLVMTypeKind, LLVMValueKind::*, core::*, prelude::LLVMValueRef};
 
 unsafe extern "C" {
@@ -93,15 +93,7 @@ fn evaluate(layout: DataLayout, constant: Value) -> Option<(Option<Value>, i64)>
         LLVMConstantPointerNullValueKind => return Some((None, 0)),
         LLVMGlobalVariableValueKind | LLVMFunctionValueKind => return Some((Some(constant), 0)),
         LLVMConstantIntValueKind => return Some((None, constant.as_integer()?)),
-        LLVMConstantFPValueKind => {
-            // SAFETY: the constant is a float, cast to an integer of its own width.
-            let bits = unsafe {
-                let context = LLVMGetTypeContext(constant.ty().as_raw());
-                let integer = LLVMIntTypeInContext(context, 8 * layout.size(constant.ty()) as u32);
-                Value::from_raw(LLVMConstBitCast(constant.as_raw(), integer))
-            };
-            return Some((None, bits.as_integer()?));
-        }
+        LLVMConstantFPValueKind => return Some((None, float_bits(constant, 8 * layout.size(constant.ty()) as u32))),
         _ => {}
     }
     let opcode = constant.opcode()?;
@@ -111,8 +103,7 @@ fn evaluate(layout: DataLayout, constant: Value) -> Option<(Option<Value>, i64)>
         LLVMAdd => constant.operand(1).as_integer()?,
         LLVMSub => constant.operand(1).as_integer()?.wrapping_neg(),
         LLVMGetElementPtr => {
-            // SAFETY: the constant is an address computation.
-            let mut ty = unsafe { Type::from_raw(LLVMGetGEPSourceElementType(constant.as_raw())) };
+            let mut ty = constant.indexed_type();
             let mut step = constant.operand(1).as_integer()?.wrapping_mul(layout.size(ty) as i64);
             for index in constant.operands().skip(2) {
                 let (member, start) = layout.member(ty, index.as_integer()?);

@@ -18,11 +18,6 @@ pub struct Module {
 }
 
 impl Module {
-    pub fn new(context: &Context, name: &str) -> Self {
-        // SAFETY: the context is live, and the new module is ours.
-        unsafe { Self::from_raw(context, LLVMModuleCreateWithNameInContext(c_string(name).as_ptr(), context.as_raw())) }
-    }
-
     /// # Safety
     /// The caller owns `raw`, a module of `context`.
     pub unsafe fn from_raw(context: &Context, raw: LLVMModuleRef) -> Self {

@@ -10,7 +10,6 @@ pub enum OptLevel {
     None,
     Less,
     Default,
-    Aggressive,
 }
 
 /// Emits position-independent code.
@@ -49,7 +48,6 @@ impl TargetMachine {
             OptLevel::None => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
             OptLevel::Less => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
             OptLevel::Default => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
-            OptLevel::Aggressive => LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
         };
         let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: every string outlives its call.

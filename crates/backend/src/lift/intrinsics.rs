@@ -2,7 +2,7 @@
 
 use super::memory::Source;
 use super::*;
-use crate::details::parameter_alignment;
+use weft_llvm::attributes::argument_alignment;
 
 /// Intrinsics that widen as they are, with the number of operands that matter.
 const ELEMENT_WISE: [(&str, u32); 34] = [
@@ -104,7 +104,7 @@ impl Lifter {
                 (self.scalar(operand(0))?, self.scalar(operand(1))?, self.scalar(operand(2))?);
             let (source, addresses) =
                 if is("memset") { (Source::Byte(second), 1) } else { (Source::Memory(second), 2) };
-            let alignment = (0..addresses).map(|index| parameter_alignment(call, index)).min().unwrap_or(1);
+            let alignment = (0..addresses).map(|index| argument_alignment(call, index)).min().unwrap_or(1);
             self.fill(target, source, length, alignment, is("memmove"));
             return Ok(Scalars::new());
         }

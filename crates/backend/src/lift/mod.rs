@@ -11,11 +11,10 @@ mod scalars;
 mod vectors;
 
 use crate::Error;
-use crate::details::{Details, float_bits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use weft_llvm::sys::{LLVMOpcode::*, LLVMTypeKind::*, LLVMValueKind::*};
-use weft_llvm::{self as llvm, DataLayout};
+use weft_llvm::{self as llvm, DataLayout, Details, float_bits};
 use weft_spmd::ir::*;
 use weft_spmd::structurise::{Branch, Edge, Node, reverse_postorder, structurise};
 

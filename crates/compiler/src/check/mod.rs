@@ -10,8 +10,8 @@ use origins::{NOT_LOCAL, Origins};
 use weft_abi::kernel::{ArgumentKind, KernelInfo};
 use weft_abi::launch::Service;
 use weft_abi::protocol::{Options, Standard};
-use weft_llvm::sys::LLVMOpcode::*;
-use weft_llvm::{Module, Value};
+use weft_llvm::sys::{LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic, LLVMOpcode::*};
+use weft_llvm::{Details, Module, Value, attributes};
 
 const STATE_WORDS: u64 = 13;
 /// Races are looked for in this much of a kernel's `local` arguments.
@@ -39,7 +39,7 @@ pub fn describe(kernel: &mut KernelInfo) {
 /// A checked copy of a module that has only this kernel.
 pub fn instrument(program: &Module, kernel: &KernelInfo) -> Result<Module, String> {
     let module = program.clone();
-    module.functions().filter(|function| !function.is_declaration()).for_each(metadata::force_inlining);
+    module.functions().filter(|function| !function.is_declaration()).for_each(attributes::force_inlining);
     // No pass here may draw conclusions from an access being out of bounds.
     module.run_passes("always-inline,globaldce,function(unreachableblockelim,mem2reg)", None)?;
     let function = || module.function(&kernel.name).expect("the kernel is kept");
@@ -90,8 +90,8 @@ fn accesses(builder: &Builder, instruction: Value) -> Vec<Access> {
     let operand = |index| instruction.operand(index);
     let single = |pointer, value: Value, verb, writes: bool| {
         let bytes = builder.module.data_layout().stored_size(value.ty());
-        let grain = 1 << (bytes | metadata::alignment(instruction)).trailing_zeros();
-        let writes = (!metadata::is_atomic(instruction)).then_some(writes);
+        let grain = 1 << (bytes | instruction.alignment()).trailing_zeros();
+        let writes = (instruction.ordering() == LLVMAtomicOrderingNotAtomic).then_some(writes);
         vec![Access { pointer, bytes: builder.long(bytes), verb, writes, grain }]
     };
     let block = |index, verb, writes| Access {

@@ -3,12 +3,12 @@
 //! Offsets are summed from the indices and never taken from addresses, since private memory is interleaved by lane.
 
 use crate::builder::Builder;
-use crate::metadata::{self, CONSTANT_SPACE, LOCAL_SPACE};
+use crate::metadata::{CONSTANT_SPACE, LOCAL_SPACE};
 use rustc_hash::FxHashMap;
 use weft_abi::check::UNBOUNDED;
-use weft_llvm::Value;
 use weft_llvm::sys::LLVMOpcode::*;
 use weft_llvm::sys::core::LLVMIsAInstruction;
+use weft_llvm::{Details, Value};
 
 /// The `start` of memory that is not local.
 pub const NOT_LOCAL: u64 = 1 << 40;
@@ -109,7 +109,7 @@ impl<'a> Origins<'a> {
             builder.move_before(pointer);
         }
         let layout = builder.module.data_layout();
-        let (mut ty, mut offset) = (metadata::indexed_type(pointer), base.offset);
+        let (mut ty, mut offset) = (pointer.indexed_type(), base.offset);
         for (position, index) in pointer.operands().skip(1).enumerate() {
             let bytes = if position == 0 || ty.elements().is_some() {
                 ty = if position == 0 { ty } else { layout.member(ty, 0).0 };

@@ -10,7 +10,7 @@ use weft_abi::launch::{ENTRY_SYMBOL, LaunchHeader};
 use weft_abi::protocol::Generate;
 use weft_abi::variant::{Isa, Unit, VariantInfo};
 use weft_llvm::sys::LLVMOpcode::*;
-use weft_llvm::{Context, Module, OptLevel, TargetMachine, Value, clang};
+use weft_llvm::{Context, Module, OptLevel, TargetMachine, Value, attributes, clang};
 
 /// Beside the private variables, a stack holds unoptimised temporaries and the runtime's `printf`.
 const SPARE_STACK_BYTES: u64 = 256 << 10;
@@ -29,7 +29,8 @@ pub fn generate(
     metadata::isolate(&module, name)?;
     let function = module.function(name).expect("the kernel is kept");
     function.set_name("__weft_kernel");
-    metadata::pass_by_address(function);
+    // The caller copies structs.
+    attributes::remove_from_parameters(function, "byval");
     let call = Module::parse_text(module.context(), &call_text(function, kernel))?;
 
     let features = if job.isa >= Isa::Avx2 { "+avx2,+fma,+f16c" } else { "" };

@@ -1,7 +1,7 @@
 //! Reads what LLVM instructions hold beside their operands.
 
-use weft_llvm::sys::{core::*, *};
-use weft_llvm::{Block, Type, Value};
+use crate::{Block, Type, Value};
+use llvm_sys::{core::*, *};
 
 /// `__builtin_expect` gives odds of 2000 to 1, which passes may dilute.
 const RARE_ODDS: u64 = 200;
@@ -130,19 +130,4 @@ pub fn float_bits(constant: Value, bits: u32) -> i64 {
         Value::from_raw(LLVMConstBitCast(constant.as_raw(), integer))
     };
     cast.as_integer().expect("the cast folds")
-}
-
-pub fn attribute_kind(name: &str) -> u32 {
-    // SAFETY: the name is read for its length only.
-    unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
-}
-
-/// The stated alignment of a call's pointer argument.
-pub fn parameter_alignment(call: Value, index: u32) -> u64 {
-    assert!(call.is(LLVMIsACallInst));
-    // SAFETY: checked above; a missing attribute gives null.
-    unsafe {
-        let attribute = LLVMGetCallSiteEnumAttribute(call.as_raw(), index + 1, attribute_kind("align"));
-        if attribute.is_null() { 1 } else { LLVMGetEnumAttributeValue(attribute) }
-    }
 }
