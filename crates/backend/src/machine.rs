@@ -27,10 +27,6 @@ pub fn target(isa: Isa) -> Target {
 pub fn portable_primitives(isa: Isa) -> &'static str {
     // NEON's estimates have 8 bits, fewer than the built-ins count on.
     const EXACT_ESTIMATES: &str = "
-define spir_func float @__weft_recip_estimate(float %x) {
-  %y = fdiv float 1.0, %x
-  ret float %y
-}
 define spir_func float @__weft_rsqrt_estimate(float %x) {
   %root = call float @llvm.sqrt(float %x)
   %y = fdiv float 1.0, %root

@@ -52,7 +52,8 @@ WEFT_PURE int __weft_has_fma(void);
 // The correct bits of the estimates: 14 (denormals included), or 11 (denormals count as zero).
 WEFT_PURE int __weft_estimate_bits(void);
 WEFT_PURE float __weft_rsqrt_estimate(float x);
-WEFT_PURE float __weft_recip_estimate(float x);
+// Only where the estimates have 14 bits.
+WEFT_PURE double __weft_rsqrt_estimate_64(double x);
 
 // A function declared WEFT_PURE as `__weft_libm_NAME`, with scalar parameters, calls the C library's NAME for one
 // work-item at a time.

@@ -75,13 +75,16 @@ BUILTIN T logb(T x) { return x == 0 ? -T_INFINITY : is_finite(x) ? ilogb(x) : AB
 BUILTIN T sqrt(T x) { return SQRT(x); }
 
 #if BITS == 64
-// The series below, further. The square of a float is exact. Beyond the range of float, the estimate is far out.
+// The series below, further. The square of a float is exact, but beyond its range the estimate is far out.
 BUILTIN double rsqrt(double x) {
-    double y = __weft_rsqrt_estimate(x), e = mul_add(-x, y * y, 1.0);
-    double series = __weft_estimate_bits() >= 14 ? POLYNOMIAL(e, 1.0 / 2, 3.0 / 8, 5.0 / 16)
-                                                 : POLYNOMIAL(e, 1.0 / 2, 3.0 / 8, 5.0 / 16, 35.0 / 128, 63.0 / 256);
+    bool fine = __weft_estimate_bits() >= 14;
+    double y = fine ? __weft_rsqrt_estimate_64(x) : __weft_rsqrt_estimate(x);
+    double e = fine ? mul_add(-x * y, y, 1.0) : mul_add(-x, y * y, 1.0);
+    double series = fine ? POLYNOMIAL(e, 1.0 / 2, 3.0 / 8, 5.0 / 16)
+                         : POLYNOMIAL(e, 1.0 / 2, 3.0 / 8, 5.0 / 16, 35.0 / 128, 63.0 / 256);
     double refined = mul_add(y * e, series, y);
-    if (RARELY(!(ABS(e) < (__weft_estimate_bits() >= 14 ? 0x1.1p-13 : 0x1p-10)))) refined = 1 / SQRT(x);
+    if (fine) return e == e ? refined : y;
+    if (RARELY(!(ABS(e) < 0x1p-10))) refined = 1 / SQRT(x);
     return refined;
 }
 #else

@@ -56,12 +56,13 @@ impl Target {
         })
     }
 
-    /// The intrinsic for `rsqrt` or `rcp` of a whole register, and the operands after the first.
-    pub(crate) fn estimate_intrinsic(self, name: &str) -> (String, &'static str) {
-        match self.vector_bytes {
-            64 => (format!("x86.avx512.{name}14.ps.512"), ", <16 x float> zeroinitializer, i16 -1"),
-            32 => (format!("x86.avx.{name}.ps.256"), ""),
-            _ => (format!("x86.sse.{name}.ps"), ""),
+    /// The intrinsic for a whole register of elements of `size` bytes, and the operands after the first.
+    pub(crate) fn rsqrt_intrinsic(self, size: i64) -> (&'static str, &'static str) {
+        match (self.vector_bytes, size) {
+            (64, 8) => ("x86.avx512.rsqrt14.pd.512", ", <8 x double> zeroinitializer, i8 -1"),
+            (64, _) => ("x86.avx512.rsqrt14.ps.512", ", <16 x float> zeroinitializer, i16 -1"),
+            (32, _) => ("x86.avx.rsqrt.ps.256", ""),
+            _ => ("x86.sse.rsqrt.ps", ""),
         }
     }
 }

@@ -73,8 +73,7 @@ impl Lifter {
                 (Op::HostCall, [&host.map(|offset| launch(offset, Type::I64))[..], &inputs].concat())
             }
             "clock" => (Op::Clock, vec![]),
-            "rsqrt_estimate" => (Op::Estimate(Estimate::Rsqrt), inputs),
-            "recip_estimate" => (Op::Estimate(Estimate::Rcp), inputs),
+            "rsqrt_estimate" | "rsqrt_estimate_64" => (Op::RsqrtEstimate, inputs),
             _ => (Op::Call(name.strip_prefix("libm_").ok_or_else(|| unsupported(call))?.into()), inputs),
         };
         Ok(Some(self.push(op, ty, &operands)))

@@ -60,7 +60,7 @@ ulong __weft_clock(void) { return __builtin_readcyclecounter(); }
 int __weft_has_fma(void) { return HAS_FMA; }
 int __weft_estimate_bits(void) { return 14; }
 float __weft_rsqrt_estimate(float x) { return 1 / __builtin_elementwise_sqrt(x); }
-float __weft_recip_estimate(float x) { return 1 / x; }
+double __weft_rsqrt_estimate_64(double x) { return 1 / __builtin_elementwise_sqrt(x); }
 
 void __weft_call_kernel(const char *launch, char *local_arguments);
 

@@ -29,7 +29,7 @@ impl Emitter<'_> {
                 writer.intrinsic(ty, name, &[a.clone(), Ty::scalar(Type::I1).constant(0)])
             }
             Op::Intrinsic(name) => writer.intrinsic(ty, name, inputs),
-            Op::Estimate(estimate) => self.estimate(estimate, a),
+            Op::RsqrtEstimate => self.rsqrt_estimate(a),
             Op::PairedProducts => writer.paired_products(a, &inputs[1]),
             Op::AddressSpace => self.address_space(a, &inputs[1]),
             _ => unreachable!("{op:?} is not element-wise"),
@@ -37,12 +37,12 @@ impl Emitter<'_> {
     }
 
     /// Always the instruction for a whole register, so that every width gives the same bits.
-    fn estimate(&mut self, estimate: Estimate, x: &Reg) -> Reg {
-        let target = self.writer.target;
-        let (native, lanes) = (target.lanes() as usize, x.ty.lanes as usize);
+    fn rsqrt_estimate(&mut self, x: &Reg) -> Reg {
+        let (target, size) = (self.writer.target, x.ty.element().bytes());
+        let (native, lanes) = (target.vector_bytes as usize / size as usize, x.ty.lanes as usize);
         let pieces = (0..lanes).step_by(native).map(|first| {
             let piece = self.writer.rearrange(x, native as u32, |lane| Some((first + lane).min(lanes - 1)));
-            let (name, extra) = target.estimate_intrinsic(&mnemonic(estimate));
+            let (name, extra) = target.rsqrt_intrinsic(size);
             self.writer.pure(piece.ty, format!("call {} @llvm.{name}({piece}{extra})", piece.ty))
         });
         let pieces: Vec<_> = pieces.collect();

@@ -83,7 +83,7 @@ pub enum Op {
     Select,
     /// An element-wise LLVM intrinsic, without prefix or type suffix.
     Intrinsic(&'static str),
-    Estimate(Estimate),
+    RsqrtEstimate,
     /// The product of two `I32`s' signed low halves, plus that of their high halves.
     PairedProducts,
     /// The OpenCL address space of an address.
@@ -125,7 +125,7 @@ impl Op {
         use Op::*;
         self.is_leaf()
             || matches!(self, Int(_) | Offset | Compare(_) | Float(_) | FloatCompare(_) | Cast(_) | Select)
-            || matches!(self, Intrinsic(_) | Estimate(_) | PairedProducts | AddressSpace)
+            || matches!(self, Intrinsic(_) | RsqrtEstimate | PairedProducts | AddressSpace)
     }
 
     /// The operation must run even when its result is unused.
@@ -277,12 +277,6 @@ pub enum Cast {
     UiToFp,
     SiToFp,
     Bitcast,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Estimate {
-    Rsqrt,
-    Rcp,
 }
 
 /// An access is at `base + offset + constant`. The offset is a signed `I32`, and wraps together with the constant.

@@ -124,7 +124,7 @@ impl Model<'_> {
             Op::Fold(..) => (8.0 * vectors, 20.0),
             Op::Float(FloatOp::FDiv) | Op::Intrinsic("sqrt") => (12.0 * vectors, 14.0),
             Op::Int(op) if op.is_division() => (10.0 * vectors, 20.0),
-            Op::Float(_) | Op::Intrinsic("fma") | Op::Estimate(_) | Op::PairedProducts | Op::Int(IntOp::Mul) => {
+            Op::Float(_) | Op::Intrinsic("fma") | Op::RsqrtEstimate | Op::PairedProducts | Op::Int(IntOp::Mul) => {
                 (vectors, 4.0)
             }
             _ => (vectors, 2.0),
