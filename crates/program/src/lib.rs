@@ -31,7 +31,7 @@ pub use il::Il;
 pub use kernel::{Kernel, Selection};
 pub use pool::unload_compiler;
 pub use program::{Input, Program, build, compile, link};
-pub use settings::isa;
+pub use settings::{isa, log};
 pub use weft_abi::protocol::{BinaryType, Globals, Header};
 
 /// Each variant holds words for the build log.

@@ -78,7 +78,7 @@ pub fn isa() -> Isa {
 }
 
 /// Says something if `WEFT_LOG` is set.
-pub(crate) fn log(message: std::fmt::Arguments) {
+pub fn log(message: std::fmt::Arguments) {
     if SETTINGS.log {
         write_line(message);
     }

@@ -195,9 +195,9 @@ impl Writer {
         result: Type,
         one: impl FnOnce(&mut Self, &[Reg]) -> Option<Reg>,
     ) -> Option<Reg> {
-        let results = (result != Type::Void).then(|| self.variable_of(&Ty::new(result, mask.width()).constant(0)));
+        let results = (result != Type::Void).then(|| self.spill(&Ty::new(result, mask.width()).constant(0)));
         let spilled: Vec<_> =
-            inputs.iter().map(|input| (input.ty.lanes > 1).then(|| self.variable_of(input))).collect();
+            inputs.iter().map(|input| (input.ty.lanes > 1).then(|| self.spill(input))).collect();
         let (bits, any, done, mark) = (mask.bits(self), mask.any(self), self.block(), self.mark());
         let remaining = self.variable_of(&bits);
         self.unless_goto(&any, done);
@@ -224,6 +224,7 @@ impl Writer {
         self.branch(&more, header, done);
         self.forget(mark);
         self.start(done);
+        self.release([remaining]);
         results.map(|results| self.get(&results))
     }
 }

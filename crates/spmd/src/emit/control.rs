@@ -188,6 +188,10 @@ impl<'e> Widener<'_, 'e> {
         }
     }
 
+    fn close(&mut self, frame: Frame) {
+        self.writer().release(frame.params.into_iter().chain(frame.arrived).flatten());
+    }
+
     fn read_params(&mut self, block: &Block, variables: &[Vec<Variable>]) {
         for (&param, variables) in block.params.iter().zip(variables).filter(|(_, variables)| !variables.is_empty()) {
             self.define(param, |this, part| this.writer().get(&variables[part]));
@@ -218,6 +222,7 @@ impl<'e> Widener<'_, 'e> {
             self.may_be_idle = false;
         }
         self.read_params(block, &frame.params);
+        self.close(frame);
     }
 
     fn looping(&mut self, block: &'e Block, arguments: &[Value]) {
@@ -250,6 +255,7 @@ impl<'e> Widener<'_, 'e> {
                 None => self.emitter.writer.goto(header),
             }
         }
+        self.close(frame);
     }
 
     /// Hands the active lanes and their arguments to a label.

@@ -95,6 +95,7 @@ impl<'e> Emitter<'e> {
             self.writer.branch(&more, header, after);
             self.writer.start(after);
         }
+        self.writer.release([counter]);
     }
 
     /// `ways_out` are for a gang that cannot start, and for one that gives up.

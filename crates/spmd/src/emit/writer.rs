@@ -138,12 +138,14 @@ pub struct Writer {
     known: FxHashMap<Rc<str>, Rc<str>>,
     /// The keys of `known`, oldest first.
     history: Vec<Rc<str>>,
+    /// LLVM's time to promote each variable grows with the whole function, so finished ones are used again.
+    spare: Vec<Variable>,
 }
 
 impl Writer {
     pub fn new(target: Target) -> Self {
-        let (entry, body, declarations, known, history) = Default::default();
-        Self { target, entry, body, declarations, names: 0, known, history }
+        let (entry, body, declarations, known, history, spare) = Default::default();
+        Self { target, entry, body, declarations, names: 0, known, history, spare }
     }
 
     fn fresh(&mut self, ty: Ty) -> Reg {
@@ -201,14 +203,26 @@ impl Writer {
         address
     }
 
-    pub fn variable(&mut self, ty: Ty) -> Variable {
-        Variable { address: self.stack(ty), ty }
-    }
-
     pub fn variable_of(&mut self, value: &Reg) -> Variable {
-        let variable = self.variable(value.ty);
+        let Some(index) = self.spare.iter().rposition(|spare| spare.ty == value.ty) else { return self.spill(value) };
+        let variable = self.spare.swap_remove(index);
         self.set(&variable, value);
         variable
+    }
+
+    /// A variable of its own, whose address may be used. It is not to be released.
+    pub fn spill(&mut self, value: &Reg) -> Variable {
+        let variable = Variable { address: self.stack(value.ty), ty: value.ty };
+        self.set(&variable, value);
+        variable
+    }
+
+    /// No code written from here on reads these. They may repeat.
+    pub fn release(&mut self, variables: impl IntoIterator<Item = Variable>) {
+        let mut variables = Vec::from_iter(variables);
+        variables.sort_by(|a, b| a.address.name.cmp(&b.address.name));
+        variables.dedup_by(|a, b| a.address == b.address);
+        self.spare.append(&mut variables);
     }
 
     pub fn get(&mut self, variable: &Variable) -> Reg {
@@ -367,6 +381,8 @@ impl Writer {
         self.goto(end);
         self.forget(mark);
         self.start(end);
-        result.map(|result| self.get(&result))
+        let value = result.as_ref().map(|result| self.get(result));
+        self.release(result);
+        value
     }
 }
