@@ -3,6 +3,7 @@
 
 WEFT_PURE double __weft_libm_sin(double x);
 WEFT_PURE double __weft_libm_cos(double x);
+WEFT_PURE double __weft_libm_tan(double x);
 
 // The magnitude up to which `subtract_turns` is accurate.
 HELPER T reduction_limit(void) { return BY_TYPE(0x1p15, __weft_has_fma() ? 0x1p40 : 0x1p20); }
@@ -19,22 +20,45 @@ HELPER T subtract_turns(T a, T n, double unit) {
     return rest - n * (unit * 0x1.0b4611a6p-33) - n * (unit * 0x1.3198a2ep-68) - n * (unit * 0x1.b839a252049c1p-103);
 }
 
-// On [-pi/2, pi/2]. Rounding alone could take it past 1.
-HELPER T wide_sine(T r) {
-    T sine = mul_add(r * r * r, POLYNOMIAL(r * r, SIN_WIDE_TERMS), r);
+// An angle as r + (count - offset) pi unit. Only the low bits of the count are right.
+struct angle {
+    T r;
+    U count;
+};
+
+// `a` is a magnitude up to the limit. `offset` is 0 or 1/2.
+HELPER struct angle near_angle(T a, double unit, T offset) {
+    T scale = M_1_PI / unit, rounded = offset == 0 ? mul_add(a, scale, ROUNDER) : mul_add(a, scale, offset) + ROUNDER;
+    return (struct angle){subtract_turns(a, rounded - ROUNDER - offset, unit), bits_of(rounded)};
+}
+
+#if BITS == 32
+static constant double inverse_pi_bits[][2] = {INVERSE_PI_BITS};
+
+// `a` is beyond the limit (Payne and Hanek). Its product with the first word is exact.
+HELPER struct angle far_angle(float a, double unit, float offset) {
+    constant double *words = inverse_pi_bits[(bits_of(a) - bits_of(reduction_limit())) >> FRACTION_BITS];
+    double high = a / unit * words[0], low = a / unit * words[1], rounded = high + low + offset + 0x1.8p52;
+    return (struct angle){(high - (rounded - 0x1.8p52 - offset) + low) * (M_PI * unit), AS(ulong, rounded)};
+}
+#endif
+
+// Beyond the limit, only a float's is right. The C library has the functions of such a double.
+HELPER struct angle reduce(T a, double unit, T offset) {
+    struct angle angle = near_angle(a, unit, offset);
+#if BITS == 32
+    if (RARELY(a > reduction_limit())) angle = far_angle(a, unit, offset);
+#endif
+    return angle;
+}
+
+#define NEEDS_LIBRARY(x) RARELY(BITS == 64 && ABS(x) > reduction_limit())
+
+// The sine of r + count pi, negated if the top bit of `sign` is set. Rounding alone could take it past 1.
+HELPER T wide_sine(struct angle angle, U sign) {
+    T r = angle.r, sine = mul_add(r * r * r, POLYNOMIAL(r * r, SIN_WIDE_TERMS), r);
     sine = LESSER((T)1, sine);
-    return GREATER((T)-1, sine);
-}
-
-// These two take a magnitude up to the limit.
-HELPER T near_sin(T a, U sign) {
-    T rounded = mul_add(a, (T)M_1_PI, ROUNDER);
-    return flip_sign(wide_sine(subtract_turns(a, rounded - ROUNDER, 1)), sign ^ bits_of(rounded) << (BITS - 1));
-}
-
-HELPER T near_cos(T a) {
-    T rounded = mul_add(a, (T)M_1_PI, (T)0.5) + ROUNDER;
-    return flip_sign(wide_sine(subtract_turns(a, rounded - ROUNDER - (T)0.5, 1)), bits_of(rounded) << (BITS - 1));
+    return flip_sign(GREATER((T)-1, sine), sign ^ angle.count << (BITS - 1));
 }
 
 struct point {
@@ -51,54 +75,43 @@ HELPER struct point point_at(T r, U quarter) {
                           flip_sign(odd ? sine : cosine, (quarter + 1) << (BITS - 2))};
 }
 
-HELPER struct point near_point(T x) {
-    T a = ABS(x), rounded = mul_add(a, (T)M_2_PI, ROUNDER);
-    struct point p = point_at(subtract_turns(a, rounded - ROUNDER, 0.5), bits_of(rounded));
+// `quarters` is the reduced magnitude of x.
+HELPER struct point signed_point(struct angle quarters, T x) {
+    struct point p = point_at(quarters.r, quarters.count);
     return (struct point){flip_sign(p.sine, bits_of(x)), p.cosine};
 }
 
-// Beyond the limit, a float is handled as a double and a double by the C library.
-#if BITS == 32
-BUILTIN double sin(double x);
-BUILTIN double cos(double x);
-#define FAR(function, x) function((double)x)
-#else
-#define FAR(function, x) __weft_libm_##function(x)
-#endif
+HELPER T slope(struct point p) { return p.sine / p.cosine; }
 
 BUILTIN T sin(T x) {
-    T result = near_sin(ABS(x), bits_of(x));
-    if (RARELY(ABS(x) > reduction_limit())) result = FAR(sin, x);
+    T result = wide_sine(reduce(ABS(x), 1, 0), bits_of(x));
+    if (NEEDS_LIBRARY(x)) result = __weft_libm_sin(x);
     return result;
 }
 
 BUILTIN T cos(T x) {
-    T result = near_cos(ABS(x));
-    if (RARELY(ABS(x) > reduction_limit())) result = FAR(cos, x);
+    T result = wide_sine(reduce(ABS(x), 1, 0.5), 0);
+    if (NEEDS_LIBRARY(x)) result = __weft_libm_cos(x);
     return result;
 }
 
-HELPER struct point any_point(T x) {
-    struct point p = near_point(x);
-    if (RARELY(ABS(x) > reduction_limit())) p = (struct point){FAR(sin, x), FAR(cos, x)};
-    return p;
-}
-
 BUILTIN T sincos(T x, T *cosine) {
-    struct point p = any_point(x);
+    struct point p = signed_point(reduce(ABS(x), 0.5, 0), x);
+    if (NEEDS_LIBRARY(x)) p = (struct point){__weft_libm_sin(x), __weft_libm_cos(x)};
     *cosine = p.cosine;
     return p.sine;
 }
 
 BUILTIN T tan(T x) {
-    struct point p = any_point(x);
-    return p.sine / p.cosine;
+    T result = slope(signed_point(reduce(ABS(x), 0.5, 0), x));
+    if (NEEDS_LIBRARY(x)) result = __weft_libm_tan(x);
+    return result;
 }
 
 #if BITS == 32
-BUILTIN float native_sin(float x) { return near_sin(ABS(x), bits_of(x)); }
-BUILTIN float native_cos(float x) { return near_cos(ABS(x)); }
-BUILTIN float native_tan(float x) { return near_point(x).sine / near_point(x).cosine; }
+BUILTIN float native_sin(float x) { return wide_sine(near_angle(ABS(x), 1, 0), bits_of(x)); }
+BUILTIN float native_cos(float x) { return wide_sine(near_angle(ABS(x), 1, 0.5), 0); }
+BUILTIN float native_tan(float x) { return slope(signed_point(near_angle(ABS(x), 0.5, 0), x)); }
 #endif
 
 // The point at the angle pi x. Its zeros have the signs that the specification asks for.
@@ -112,4 +125,4 @@ HELPER struct point point_at_turns(T x) {
 
 BUILTIN T sinpi(T x) { return point_at_turns(x).sine; }
 BUILTIN T cospi(T x) { return point_at_turns(x).cosine; }
-BUILTIN T tanpi(T x) { return sinpi(x) / cospi(x); }
+BUILTIN T tanpi(T x) { return slope(point_at_turns(x)); }

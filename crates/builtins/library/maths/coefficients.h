@@ -1,4 +1,4 @@
-// Polynomial coefficients, lowest degree first. This is the output of coefficients.sollya.
+// Polynomial coefficients, lowest degree first, and a table. This is the output of coefficients.sollya.
 #pragma once
 
 #if BITS == 32
@@ -108,3 +108,62 @@
     0x1.b89p-11f, 0x1.2673a2p-5f, 0x1.e6887ep-2f, 0x1.e0dc9ap-1f, \
     -0x1.2b8b76p0f, 0x1.9f2e3cp0f, -0x1.91f264p0f, 0x1.c0bc92p-1f, \
     -0x1.ac54dap-3f
+// For each float x from 2^e, where e is 15 to 128: the bits of 1/pi that x / pi modulo 2 depends on, as 29 and 53.
+#define INVERSE_PI_BITS \
+    {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, \
+    {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, \
+    {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, \
+    {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, \
+    {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, \
+    {0x1.45f306ep-2, -0x1.b1bbead603d8bp-33}, {0x1.17cc1b7p-4, 0x1.391054a7f09d6p-35}, \
+    {0x1.17cc1b7p-4, 0x1.391054a7f09d6p-35}, {0x1.7cc1b72p-8, 0x1.c882a53f84ebp-38}, \
+    {0x1.7cc1b72p-8, 0x1.c882a53f84ebp-38}, {0x1.7cc1b72p-8, 0x1.c882a53f84ebp-38}, \
+    {0x1.7cc1b72p-8, 0x1.c882a53f84ebp-38}, {0x1.f306dcap-10, -0x1.bbead603d8a83p-41}, \
+    {0x1.f306dcap-10, -0x1.bbead603d8a83p-41}, {0x1.e60db94p-11, -0x1.bbead603d8a83p-41}, \
+    {0x1.cc1b727p-12, 0x1.1054a7f09d5f4p-43}, {0x1.9836e4ep-13, 0x1.1054a7f09d5f4p-43}, \
+    {0x1.306dc9dp-14, -0x1.df56b01ec5417p-44}, {0x1.836e4e4p-17, 0x1.054a7f09d5f48p-47}, \
+    {0x1.836e4e4p-17, 0x1.054a7f09d5f48p-47}, {0x1.836e4e4p-17, 0x1.054a7f09d5f48p-47}, \
+    {0x1.06dc9c9p-18, -0x1.f56b01ec5417p-48}, {0x1.b727221p-24, -0x1.5ac07b1505c16p-54}, \
+    {0x1.b727221p-24, -0x1.5ac07b1505c16p-54}, {0x1.b727221p-24, -0x1.5ac07b1505c16p-54}, \
+    {0x1.b727221p-24, -0x1.5ac07b1505c16p-54}, {0x1.b727221p-24, -0x1.5ac07b1505c16p-54}, \
+    {0x1.b727221p-24, -0x1.5ac07b1505c16p-54}, {0x1.6e4e441p-25, 0x1.4a7f09d5f47d5p-55}, \
+    {0x1.b939105p-27, 0x1.29fc2757d1f53p-57}, {0x1.b939105p-27, 0x1.29fc2757d1f53p-57}, \
+    {0x1.727220bp-28, -0x1.ac07b1505c159p-58}, {0x1.c9c882ap-30, 0x1.4fe13abe8fa9ap-60}, \
+    {0x1.c9c882ap-30, 0x1.4fe13abe8fa9ap-60}, {0x1.9391055p-31, -0x1.603d8a82e0acbp-61}, \
+    {0x1.27220a9p-32, 0x1.3f84eafa3ea6ap-62}, {0x1.391054ap-35, 0x1.fc2757d1f534ep-65}, \
+    {0x1.391054ap-35, 0x1.fc2757d1f534ep-65}, {0x1.391054ap-35, 0x1.fc2757d1f534ep-65}, \
+    {0x1.c882a54p-38, -0x1.ec54170565912p-72}, {0x1.c882a54p-38, -0x1.ec54170565912p-72}, \
+    {0x1.c882a54p-38, -0x1.ec54170565912p-72}, {0x1.91054a8p-39, -0x1.ec54170565912p-72}, \
+    {0x1.220a95p-40, -0x1.ec54170565912p-72}, {0x1.1054a7fp-43, 0x1.3abe8fa9a6eep-76}, \
+    {0x1.1054a7fp-43, 0x1.3abe8fa9a6eep-76}, {0x1.1054a7fp-43, 0x1.3abe8fa9a6eep-76}, \
+    {0x1.054a7f1p-47, -0x1.8a82e0acb223fp-77}, {0x1.054a7f1p-47, -0x1.8a82e0acb223fp-77}, \
+    {0x1.054a7f1p-47, -0x1.8a82e0acb223fp-77}, {0x1.054a7f1p-47, -0x1.8a82e0acb223fp-77}, \
+    {0x1.529fc27p-53, 0x1.5f47d4d377037p-83}, {0x1.529fc27p-53, 0x1.5f47d4d377037p-83}, \
+    {0x1.529fc27p-53, 0x1.5f47d4d377037p-83}, {0x1.529fc27p-53, 0x1.5f47d4d377037p-83}, \
+    {0x1.529fc27p-53, 0x1.5f47d4d377037p-83}, {0x1.529fc27p-53, 0x1.5f47d4d377037p-83}, \
+    {0x1.4a7f09dp-55, 0x1.7d1f534ddc0dbp-85}, {0x1.4a7f09dp-55, 0x1.7d1f534ddc0dbp-85}, \
+    {0x1.29fc275p-57, 0x1.f47d4d377036ep-87}, {0x1.29fc275p-57, 0x1.f47d4d377036ep-87}, \
+    {0x1.4fe13acp-60, -0x1.70565911f924fp-92}, {0x1.4fe13acp-60, -0x1.70565911f924fp-92}, \
+    {0x1.4fe13acp-60, -0x1.70565911f924fp-92}, {0x1.3f84ebp-62, -0x1.70565911f924fp-92}, \
+    {0x1.3f84ebp-62, -0x1.70565911f924fp-92}, {0x1.fc2757dp-65, 0x1.f534ddc0db629p-97}, \
+    {0x1.fc2757dp-65, 0x1.f534ddc0db629p-97}, {0x1.fc2757dp-65, 0x1.f534ddc0db629p-97}, \
+    {0x1.f84eafap-66, 0x1.f534ddc0db629p-97}, {0x1.f09d5f4p-67, 0x1.f534ddc0db629p-97}, \
+    {0x1.e13abe9p-68, -0x1.596447e493ad5p-102}, {0x1.c2757d2p-69, -0x1.596447e493ad5p-102}, \
+    {0x1.84eafa4p-70, -0x1.596447e493ad5p-102}, {0x1.09d5f48p-71, -0x1.596447e493ad5p-102}, \
+    {0x1.3abe8fbp-76, -0x1.96447e493ad4dp-106}, {0x1.3abe8fbp-76, -0x1.96447e493ad4dp-106}, \
+    {0x1.3abe8fbp-76, -0x1.96447e493ad4dp-106}, {0x1.3abe8fbp-76, -0x1.96447e493ad4dp-106}, \
+    {0x1.3abe8fbp-76, -0x1.96447e493ad4dp-106}, {0x1.d5f47d5p-79, -0x1.6447e493ad4cep-110}, \
+    {0x1.d5f47d5p-79, -0x1.6447e493ad4cep-110}, {0x1.d5f47d5p-79, -0x1.6447e493ad4cep-110}, \
+    {0x1.abe8faap-80, -0x1.6447e493ad4cep-110}, {0x1.57d1f53p-81, 0x1.377036d8a5665p-111}, \
+    {0x1.5f47d4dp-83, 0x1.bb81b6c52b328p-114}, {0x1.5f47d4dp-83, 0x1.bb81b6c52b328p-114}, \
+    {0x1.7d1f535p-85, -0x1.11f924eb53362p-116}, {0x1.7d1f535p-85, -0x1.11f924eb53362p-116}, \
+    {0x1.f47d4d3p-87, 0x1.dc0db6295993cp-117}, {0x1.f47d4d3p-87, 0x1.dc0db6295993cp-117}, \
+    {0x1.e8fa9a7p-88, -0x1.1f924eb53361ep-120}, {0x1.d1f534ep-89, -0x1.1f924eb53361ep-120}, \
+    {0x1.a3ea69cp-90, -0x1.1f924eb53361ep-120}, {0x1.47d4d37p-91, 0x1.c0db6295993c4p-121}, \
+    {0x1.1f534dep-93, -0x1.f924eb53361dep-124}, {0x1.1f534dep-93, -0x1.f924eb53361dep-124}, \
+    {0x1.f534ddcp-97, 0x1.b6c52b3278872p-130}, {0x1.f534ddcp-97, 0x1.b6c52b3278872p-130}, \
+    {0x1.f534ddcp-97, 0x1.b6c52b3278872p-130}, {0x1.f534ddcp-97, 0x1.b6c52b3278872p-130}, \
+    {0x1.ea69bb8p-98, 0x1.b6c52b3278872p-130}, {0x1.d4d377p-99, 0x1.b6c52b3278872p-130}, \
+    {0x1.a9a6eep-100, 0x1.b6c52b3278872p-130}, {0x1.534ddc1p-101, -0x1.24eb53361de38p-132}, \
+    {0x1.4d37703p-103, 0x1.b6295993c439p-133}, {0x1.4d37703p-103, 0x1.b6295993c439p-133}, \
+    {0x1.34ddc0ep-105, -0x1.275a99b0ef1bfp-135}, {0x1.34ddc0ep-105, -0x1.275a99b0ef1bfp-135}

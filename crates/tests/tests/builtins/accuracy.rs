@@ -77,6 +77,8 @@ fn arguments(format: Format, second: Second) -> Vec<[f64; 2]> {
         let y = if second == Integer { f64::from(rng.i16(..) >> rng.u8(..16)) } else { format.random(&mut rng) };
         [format.random(&mut rng), y]
     }));
+    // These floats lie closest to multiples of pi / 2.
+    pairs.extend([(16367173.0, 72), (10741887.0, 11)].map(|(m, e)| [format.round(m * 2f64.powi(e)), 1.0]));
     // Powers are least accurate where a base near 1 meets an exponent that is just short of giving a huge result.
     pairs.extend((0..if second == Nothing { 0 } else { count / 4 }).map(|_| {
         let x = format.round(0.6 + rng.f64());
