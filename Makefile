@@ -6,8 +6,9 @@ TARGET = $(or $(CARGO_TARGET_DIR),target)
 OUT = $(TARGET)/release
 PYTHON_TOOLS = $(OUT)/python-tools
 PYTHON_CLIENTS = $(OUT)/python-clients
+INSTALLED = $(OUT)/installed
 
-.PHONY: build demo deb wheel fuzz test clients lint packages test-packages
+.PHONY: build demo deb wheel fuzz test clients cargo-install lint packages test-packages
 
 build: packages
 	cargo build --release --locked
@@ -25,6 +26,11 @@ clients: test-packages build
 		pyopencl mako opencv-python-headless
 	CHECK_ONLY=1 "$(OUT)/weftcl" run -- "$(PYTHON_CLIENTS)/bin/python" -B bench/clients/with_pyopencl.py
 	CHECK_ONLY=1 "$(OUT)/weftcl" run -- "$(PYTHON_CLIENTS)/bin/python" -B bench/clients/with_opencv.py
+
+# Checks that what `cargo install` leaves runs the demo by itself.
+cargo-install: demo
+	cargo install --locked --force --path crates/cli --root "$(INSTALLED)"
+	XDG_DATA_HOME="$$(realpath "$(INSTALLED)")" "$(INSTALLED)/bin/weftcl" run -- "$(OUT)/demo"
 
 lint: test-packages
 	cargo fmt --all --check
