@@ -8,6 +8,8 @@ pub const SMALL_MEMORY_BYTES: u64 = 3 << 29;
 pub const NARROW_ID_LIMIT: u64 = (1 << 31) - (1 << 16);
 
 pub const SCHEDULE_COUNT: u8 = 8;
+/// From this schedule on, threads do not fight over the cache lines of atomics.
+pub const FIRST_UNCONTENDED_SCHEDULE: u8 = 6;
 
 /// The facts that generated code may rely on. It runs only launches for which all of them hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

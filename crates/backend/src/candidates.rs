@@ -1,6 +1,6 @@
 //! The numbered schedules of a tuned variant, and which of them are worth timing against the first.
 
-use weft_abi::variant::{Isa, SCHEDULE_COUNT};
+use weft_abi::variant::{FIRST_UNCONTENDED_SCHEDULE, Isa, SCHEDULE_COUNT};
 use weft_spmd::{Strategy, Traits};
 
 const MOST_PARTS: u32 = 16;
@@ -78,7 +78,7 @@ impl Candidates {
         Candidate {
             width,
             strategy: Strategy::Modelled { most_parts, bold: schedule == Schedule::MoreVectors },
-            avoids_contention: self.may_run_alone && matches!(schedule, Schedule::Alone | Schedule::ScalarAlone),
+            avoids_contention: self.may_run_alone && number % SCHEDULE_COUNT >= FIRST_UNCONTENDED_SCHEDULE,
         }
     }
 

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use std::time::Duration;
+use weft_abi::variant::FIRST_UNCONTENDED_SCHEDULE;
 
 const MIN_ROUNDS: u32 = 3;
 const MAX_ROUNDS: u32 = 24;
@@ -14,6 +15,8 @@ const PATIENCE: Duration = Duration::from_millis(40);
 const HOPELESS: [f32; 3] = [f32::INFINITY, 5.0, 1.5];
 /// The cost model's choice stands unless another wins by this much.
 const MARGIN: f32 = 1.02;
+/// The cost of contention varies severalfold with where the system puts threads, so avoiding it wins a near tie.
+const UNCONTENDED_HANDICAP: f32 = 0.8;
 
 /// A configuration's id, or `None` for the shared row.
 pub(super) type RowKey = Option<u64>;
@@ -78,7 +81,11 @@ impl Trial {
                 entrants().for_each(|schedule| totals[schedule] += row[schedule].least);
             }
         }
-        let handicapped = |schedule: usize| totals[schedule] * if schedule == 0 { 1.0 } else { MARGIN };
+        let handicapped = |schedule: usize| match schedule as u8 {
+            0 => totals[schedule],
+            ..FIRST_UNCONTENDED_SCHEDULE => totals[schedule] * MARGIN,
+            _ => totals[schedule] * UNCONTENDED_HANDICAP,
+        };
         let winner = entrants().min_by(|&a, &b| handicapped(a).total_cmp(&handicapped(b)));
         (winner.unwrap_or_default() as u8, totals)
     }

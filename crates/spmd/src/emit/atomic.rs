@@ -28,14 +28,14 @@ impl Widener<'_, '_> {
             op.access().is_some() && operands[..2].iter().all(|&operand| self.shape(operand).is_uniform());
         self.emitter.traits.contends |= !self.is_out_of_the_way()
             && matches!(op, Op::Atomic(_, access) | Op::CompareExchange(access) if !access.owned);
+        let is_shared = *ty != Type::Void && self.shape(value).offsets().is_some();
         match *op {
             Op::Fence(ordering) => return self.writer().line(format_args!("fence {}", ordering.name())),
-            Op::Atomic(AtomicOp::Combine(op), _) if at_one_address && !ty.is_float() && self.gang.width > 1 => {
+            Op::Atomic(AtomicOp::Combine(op), _) if at_one_address && !ty.is_float() && !is_shared => {
                 return self.combined_atomic(value, op);
             }
             _ => {}
         }
-        let is_shared = *ty != Type::Void && self.shape(value).offsets().is_some();
         if !is_shared && self.gang.width > 1 {
             self.emitter.traits.lane_by_lane |= op.access().is_some() && !self.is_out_of_the_way();
             self.emitter.remark(*line, "work-items run one at a time here: an atomic, a volatile access or a call");
@@ -196,8 +196,7 @@ impl Writer {
         one: impl FnOnce(&mut Self, &[Reg]) -> Option<Reg>,
     ) -> Option<Reg> {
         let results = (result != Type::Void).then(|| self.spill(&Ty::new(result, mask.width()).constant(0)));
-        let spilled: Vec<_> =
-            inputs.iter().map(|input| (input.ty.lanes > 1).then(|| self.spill(input))).collect();
+        let spilled: Vec<_> = inputs.iter().map(|input| (input.ty.lanes > 1).then(|| self.spill(input))).collect();
         let (bits, any, done, mark) = (mask.bits(self), mask.any(self), self.block(), self.mark());
         let remaining = self.variable_of(&bits);
         self.unless_goto(&any, done);

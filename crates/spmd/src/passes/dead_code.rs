@@ -1,7 +1,7 @@
 //! Removes the instructions and parameters that nothing needs.
 
 use crate::ir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn remove_dead_code(function: &mut Function) {
     let live = live_values(function);
@@ -37,9 +37,15 @@ fn live_values(Function { defs, body }: &Function) -> Vec<bool> {
     for (param, argument) in body.body.flows() {
         arguments.entry(param).or_default().push(argument);
     }
+    let loaded = |value: Value| if let Op::Load(access) = defs[value].op { access.root } else { None };
+    let loaded: FxHashSet<_> = body.body.all_values().into_iter().filter_map(loaded).collect();
+    let is_needed = |&value: &Value| match &defs[value].op {
+        Op::Store(Access { root: Some(root), .. }) if matches!(defs[*root], Root::Slot { .. }) => loaded.contains(root),
+        op => op.has_effect() || *op == Op::Rare,
+    };
     let mut pending = Vec::new();
     body.body.walk(&mut |region| {
-        pending.extend(region.values().filter(|&value| defs[value].op.has_effect() || defs[value].op == Op::Rare));
+        pending.extend(region.values().filter(is_needed));
         if let Exit::If(condition, ..) = region.exit {
             pending.push(condition);
         }

@@ -62,6 +62,7 @@ impl Shapes {
             changed: true,
             round: 0,
             disturbed: false,
+            is_alone: false,
         };
         block.body.walk(&mut |region| {
             if let Exit::Jump(label, _) = region.exit {
@@ -130,6 +131,8 @@ struct Analysis<'a> {
     round: u32,
     /// The gang may have changed memory by now, so it cannot start again.
     disturbed: bool,
+    /// At most one lane of the gang is active.
+    is_alone: bool,
 }
 
 impl<'a> Analysis<'a> {
@@ -155,8 +158,8 @@ impl<'a> Analysis<'a> {
         }
         match &region.exit {
             Exit::Jump(label, arguments) => self.jump(*label, arguments),
-            Exit::If(condition, then, otherwise) => {
-                let (depth, condition) = (self.enclosing.len(), self.shape(*condition));
+            &Exit::If(test, ref then, ref otherwise) => {
+                let (depth, condition) = (self.enclosing.len(), self.shape(test));
                 let is_known = condition.offsets().is_some_and(Offsets::is_constant);
                 if self.shapes.setting.speculate
                     && !self.disturbed
@@ -171,8 +174,12 @@ impl<'a> Analysis<'a> {
                 if !condition.is_uniform() {
                     self.enclosing.push(Construct::DivergentIf);
                 }
-                self.region(then);
-                self.region(otherwise);
+                let was_alone = self.is_alone;
+                for (arm, outcome) in [(then, true), (otherwise, false)] {
+                    self.is_alone = was_alone || self.singles_out(test, outcome);
+                    self.region(arm);
+                }
+                self.is_alone = was_alone;
                 self.enclosing.truncate(depth);
             }
             Exit::Loop(block, arguments) => {
@@ -181,6 +188,19 @@ impl<'a> Analysis<'a> {
                 self.inside(block, true);
             }
         }
+    }
+
+    /// Whether `test` has this outcome in at most one lane, as `get_local_id(0) == 0` does.
+    fn singles_out(&self, test: Value, outcome: bool) -> bool {
+        let offsets = |value: Value| self.shapes.get(value)?.offsets();
+        if let Some(known) = offsets(test).filter(|offsets| offsets.is_constant()) {
+            return known.lanes.iter().filter(|&&lane| (lane != 0) == outcome).count() <= 1;
+        }
+        let Instruction { op, operands, .. } = &self.defs[test];
+        let all_differ = |x: &Offsets| x.classes.is_shared() && x.lanes.is_sorted_by(|a, b| a < b);
+        *op == Op::Compare(if outcome { Predicate::Eq } else { Predicate::Ne })
+            && offsets(operands[0]).is_some_and(all_differ)
+            && offsets(operands[1]).is_some_and(Offsets::is_uniform)
     }
 
     fn jump(&mut self, label: Label, arguments: &[Value]) {
@@ -245,6 +265,9 @@ impl<'a> Analysis<'a> {
             Op::Ballot => per_part(),
             Op::Shuffle if shapes[1].is_flat(setting.gang) => per_part(),
             Op::Fold(_, Span::Cluster(lanes)) if *lanes >= setting.gang.width => per_part(),
+            Op::Atomic(..) | Op::CompareExchange(_) if self.is_alone && shapes.iter().all(Shape::is_uniform) => {
+                (Shape::scalars(setting.gang, Classes::default(), 0), Rule::FirstLane)
+            }
             Op::Atomic(AtomicOp::Combine(FoldOp::Add), _) if shapes[..2].iter().all(Shape::is_uniform) => (
                 Shape::vectors(setting.gang, Shape::varying(setting.gang).classes(), shapes[2].as_constant()),
                 Rule::FirstLane,

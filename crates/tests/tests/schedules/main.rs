@@ -226,3 +226,22 @@ fn groups_of_one_keep_their_local_memory_apart() {
         assert_eq!(values, Vec::from_iter(numbers(100).into_iter().map(|own| own + (own & 7))));
     });
 }
+
+#[test]
+fn an_atomic_of_one_work_item_in_each_row_runs_once() {
+    under_every_schedule(|| {
+        let source = "kernel void k(global int *counts, global int *out) {
+            local int tickets[4];
+            int x = get_local_id(0), y = get_local_id(1);
+            if (x == 3) tickets[y] = atomic_inc(counts);
+            if (x != 20 || y) ; else for (int seen = 0, old; (old = atomic_cmpxchg(counts + 1, seen, seen + 1)) != seen;) seen = old;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (x == tickets[y] % 24) atomic_add(out + tickets[y], 1);
+        }";
+        for rows in [1, 4] {
+            let (mut counts, mut out) = (vec![0; 2], vec![0; 40]);
+            run(source, "", ([320, 4], [32, rows]), &mut [&mut counts, &mut out]);
+            assert_eq!((counts, out), (vec![40, 40 / rows as i32], vec![1; 40]));
+        }
+    });
+}
