@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 /// Crates that run only in the application's process. Any other counts as part of the compiler.
-const HOST_SIDE: [&str; 8] = ["api", "cli", "entry", "fuzz", "program", "random", "runtime", "tests"];
+const HOST_SIDE: [&str; 9] = ["api", "cli", "entry", "fuzz", "process", "program", "random", "runtime", "tests"];
 
 fn children(directory: &Path) -> Vec<String> {
     let entries = fs::read_dir(directory).expect("a source directory is readable");

@@ -26,7 +26,7 @@ pub struct KernelInfo {
     /// The kernel can tell how its range is cut into groups. If not, one variant serves every local size.
     pub sees_groups: bool,
     /// The kernel calls the runtime: to print, to enqueue, or to report a fault.
-    pub prints: bool,
+    pub calls_host: bool,
     /// The kernel runs a block that other kernels enqueue, and is hidden from the host.
     pub is_block: bool,
     /// The offsets of the launch block's words that hold integers passed by value, ascending.

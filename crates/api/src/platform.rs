@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use opencl_sys::*;
 use weft_abi::extensions::{self, EXTENSIONS, Scope};
 use weft_entry::entry;
+use weft_process::log;
 
 use crate::context::Context;
 use crate::dispatch;
@@ -31,7 +32,7 @@ impl Platform {
     pub fn get() -> &'static Object<Self> {
         static PLATFORM: LazyLock<Arc<Object<Platform>>> = LazyLock::new(|| {
             // This library has its own copy of the standard library, so the host's hook is not affected.
-            std::panic::set_hook(Box::new(|panic| weft_runtime::log::write(panic)));
+            std::panic::set_hook(Box::new(|panic| log::write(panic)));
             Object::new(Platform)
         });
         &PLATFORM

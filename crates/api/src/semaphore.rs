@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
 use weft_entry::entry;
-use weft_runtime::{Action, Event, Status, lock};
+use weft_process::lock;
+use weft_runtime::{Action, Event, Status};
 
 use crate::context::{Context, handles};
 use crate::device::Device;

@@ -49,7 +49,7 @@ fn describe_one(kernel: Value, layout: DataLayout, calls: &mut CallGraph) -> Res
         local_bytes,
         private_bytes: reach.private_bytes,
         sees_groups: reach.sees_groups || !reach.local_variables.is_empty(),
-        prints: reach.calls_host,
+        calls_host: reach.calls_host,
         is_block: is_block_kernel(kernel),
         launch_bytes: size_of::<LaunchHeader>() as u32,
         ..KernelInfo::default()

@@ -1,14 +1,14 @@
 //! Threads that wait on the compiler for code that no launch is waiting for yet. They exist only while there is work.
 
-use crate::process_local::{ProcessLocal, lock};
 use std::collections::VecDeque;
-use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
+use weft_process::fork::PerProcess;
+use weft_process::{CpuMask, lock, thread};
 
 type Job = Box<dyn FnOnce() + Send>;
 
-static QUEUE: ProcessLocal<Mutex<Queue>> = ProcessLocal::new();
+static QUEUE: PerProcess<Mutex<Queue>> = PerProcess::new();
 
 #[derive(Default)]
 struct Queue {
@@ -16,19 +16,8 @@ struct Queue {
     threads: usize,
 }
 
-/// The CPUs that the application's main thread may use. The caller may be a worker pinned to one of them.
-pub(crate) fn process_cpus() -> Option<libc::cpu_set_t> {
-    let mut set = MaybeUninit::<libc::cpu_set_t>::zeroed();
-    // SAFETY: the set has the size given, and zeros are a valid set.
-    unsafe {
-        let known = libc::sched_getaffinity(libc::getpid(), size_of::<libc::cpu_set_t>(), set.as_mut_ptr()) == 0;
-        known.then(|| set.assume_init())
-    }
-}
-
 pub(crate) fn cpus() -> usize {
-    // SAFETY: the set is initialised.
-    process_cpus().map_or(1, |set| unsafe { libc::CPU_COUNT(&set) } as usize)
+    CpuMask::of_process().count()
 }
 
 /// How many jobs run at once.
@@ -49,7 +38,7 @@ pub(crate) fn submit(urgent: bool, job: Job) {
     } else {
         queue.jobs.push_back(job);
     }
-    if queue.threads < threads() && spawn_deaf(serve) {
+    if queue.threads < threads() && thread::spawn(c"weft-tune", &CpuMask::of_process(), serve) {
         queue.threads += 1;
     }
 }
@@ -64,18 +53,5 @@ fn serve() {
         drop(queue);
         // The work is optional: after a panic the kernel keeps the code that it has.
         let _ = catch_unwind(AssertUnwindSafe(job));
-    }
-}
-
-/// Starts a thread that takes none of the application's signals.
-fn spawn_deaf(body: fn()) -> bool {
-    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: each set is filled in before it is read, and the caller's mask is put back.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
-        let spawned = std::thread::Builder::new().name("weft-tune".to_owned()).spawn(body);
-        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
-        spawned.is_ok()
     }
 }

@@ -61,7 +61,7 @@ pub(crate) fn load<T: DeserializeOwned>(key: &Key) -> Option<T> {
 
 pub(crate) fn store(key: &Key, value: &impl Serialize) {
     if let Some(Err(error)) = Cache::of_user().map(|cache| cache.store(key, value)) {
-        crate::settings::log(format_args!("cannot write to the cache: {error}"));
+        weft_process::log::write(format_args!("cannot write to the cache: {error}"));
     }
 }
 

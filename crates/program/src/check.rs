@@ -1,14 +1,15 @@
 //! Words the faults that checked kernels find, and appends each new one to the file `WEFT_CHECK`.
 
-use crate::process_local::{ProcessLocal, lock};
-use crate::settings::{SETTINGS, log};
+use crate::settings::SETTINGS;
 use rustc_hash::FxHashSet;
 use std::ffi::{CStr, c_char};
 use std::{fs::File, io::Write, sync::Mutex};
 use weft_abi::check::{OUT_OF_BOUNDS, RACE, Report};
+use weft_process::fork::PerProcess;
+use weft_process::{lock, log};
 
 /// The kind, site and memory of each.
-static SEEN: ProcessLocal<Mutex<FxHashSet<(u64, String, String)>>> = ProcessLocal::new();
+static SEEN: PerProcess<Mutex<FxHashSet<(u64, String, String)>>> = PerProcess::new();
 
 /// # Safety
 /// The record must come from a running kernel.
@@ -29,5 +30,5 @@ pub unsafe fn report(&Report { kind, site, object, offset, size, global_id: [x, 
     let line = format!("{place}: work-item ({x}, {y}, {z}) {deed} {fault}").replace(char::is_control, " ") + "\n";
     let written =
         File::options().append(true).create(true).open(file).and_then(|mut file| file.write_all(line.as_bytes()));
-    written.unwrap_or_else(|error| log(format_args!("WEFT_CHECK cannot be written: {error}")));
+    written.unwrap_or_else(|error| log::write(format_args!("WEFT_CHECK cannot be written: {error}")));
 }

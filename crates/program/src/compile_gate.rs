@@ -1,10 +1,11 @@
 //! Lets one thread at a time compile a kernel for its launches, so that threads with the same need compile once.
 
-use crate::process_local::{ProcessLocal, lock};
 use std::sync::{Condvar, Mutex, PoisonError};
+use weft_process::fork::PerProcess;
+use weft_process::lock;
 
 /// Not in each kernel, where a forked child would find it held by a thread that it does not have.
-static GATES: ProcessLocal<Gates> = ProcessLocal::new();
+static GATES: PerProcess<Gates> = PerProcess::new();
 
 #[derive(Default)]
 struct Gates {

@@ -1,6 +1,5 @@
 //! One compiler process.
 
-use crate::{background, settings::SETTINGS};
 use std::ffi::{CStr, OsStr};
 use std::io::{self, Write};
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -10,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::{env, fs, sync::LazyLock};
 use weft_abi::protocol::{self, Digest, Reply, Request};
+use weft_process::{CpuMask, log};
 
 const NAME: &str = "weftcl-compiler";
 
@@ -66,13 +66,10 @@ impl Compiler {
             .envs(env::vars_os().filter(|(name, _)| name.as_bytes().starts_with(b"WEFT_")))
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
-            .stderr(if SETTINGS.log { Stdio::inherit() } else { Stdio::null() })
+            .stderr(if log::is_on() { Stdio::inherit() } else { Stdio::null() })
             .process_group(0)
             .spawn()?;
-        if let Some(cpus) = background::process_cpus() {
-            // SAFETY: the set has the size given.
-            unsafe { libc::sched_setaffinity(child.id() as libc::pid_t, size_of_val(&cpus), &cpus) };
-        }
+        CpuMask::of_process().confine(child.id());
         Ok(Self { child, socket_identity: identity(&ours), socket: ManuallyDrop::new(ours), program: None })
     }
 

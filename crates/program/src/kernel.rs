@@ -3,8 +3,7 @@
 use crate::compile_gate::CompileGate;
 use crate::generator::{Generator, with_schedule};
 use crate::loader::Loaded;
-use crate::process_local::lock;
-use crate::settings::{SETTINGS, Tuning, log};
+use crate::settings::{SETTINGS, Tuning};
 use crate::tuning::{Arrival, Lap, Launch, Order, Ticket, Tuner};
 use crate::{Error, background};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,6 +12,7 @@ use std::time::{Duration, Instant};
 use weft_abi::kernel::KernelInfo;
 use weft_abi::launch::Entry;
 use weft_abi::variant::{MemoryFacts, VariantInfo};
+use weft_process::{lock, log};
 
 static CPUS: LazyLock<usize> = LazyLock::new(background::cpus);
 
@@ -130,7 +130,7 @@ impl Kernel {
         let name = &kernel.info.name;
         match order {
             Order::Remember { variant, schedule, times } => {
-                log(format_args!("kernel {name}: schedule {schedule} wins, of {times:.1?}"));
+                log::write(format_args!("kernel {name}: schedule {schedule} wins, of {times:.1?}"));
                 kernel.generator.record_winner(&variant, schedule);
             }
             Order::Compile { case, variant, schedule } => {
@@ -140,13 +140,13 @@ impl Kernel {
                     None => match kernel.generator.generate(&with_schedule(&variant, schedule)) {
                         Ok(code) => Arrival::Candidate { schedules: code.info.schedules, code },
                         Err(error) => {
-                            log(format_args!("kernel {name}: schedule {schedule} failed: {error}"));
+                            log::write(format_args!("kernel {name}: schedule {schedule} failed: {error}"));
                             Arrival::Failed
                         }
                     },
                 };
                 let (took, known) = (start.elapsed(), variant.known_words.len());
-                log(format_args!("kernel {name}: schedule {schedule}, knowing {known} words, took {took:.1?}"));
+                log::write(format_args!("kernel {name}: schedule {schedule}, knowing {known} words, took {took:.1?}"));
                 let orders = lock(&kernel.tuner).receive(case, schedule, arrival, took);
                 orders.into_iter().for_each(|order| kernel.carry_out(order));
             }

@@ -3,7 +3,7 @@
 //! The compiler runs in child processes, so this crate holds no LLVM. Any function may be called from any thread, and
 //! in a forked child.
 //!
-//! Lock order: a kernel's compile gate, its tuner, then any one lock of [`process_local`].
+//! Lock order: a kernel's compile gate, its tuner, then any one lock of a `PerProcess`.
 
 mod background;
 mod binary;
@@ -19,7 +19,6 @@ mod kernel;
 mod loader;
 pub mod options;
 mod pool;
-mod process_local;
 mod program;
 mod settings;
 mod tuning;
@@ -31,7 +30,7 @@ pub use il::Il;
 pub use kernel::{Kernel, Selection};
 pub use pool::unload_compiler;
 pub use program::{Input, Program, build, compile, link};
-pub use settings::{isa, log};
+pub use settings::isa;
 pub use weft_abi::protocol::{BinaryType, Globals, Header};
 
 /// Each variant holds words for the build log.

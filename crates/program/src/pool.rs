@@ -1,12 +1,13 @@
 //! The compiler processes. Each serves one request at a time, and more start as threads need them.
 
 use crate::compiler::{self, Compiler, Lost};
-use crate::process_local::{ProcessLocal, lock};
 use crate::{Error, background};
 use std::sync::{Condvar, Mutex, PoisonError};
 use weft_abi::protocol::{Build, Built, Code, Digest, Explanation, Generate, Listing, Reply, Request};
+use weft_process::fork::PerProcess;
+use weft_process::lock;
 
-static POOL: ProcessLocal<Pool> = ProcessLocal::new();
+static POOL: PerProcess<Pool> = PerProcess::new();
 
 #[derive(Default)]
 struct Pool {

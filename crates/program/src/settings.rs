@@ -2,6 +2,7 @@
 
 use std::{env, path::PathBuf, sync::LazyLock};
 use weft_abi::variant::Isa;
+use weft_process::log;
 
 const DEFAULT_CACHE_MIB: u64 = 512;
 
@@ -13,7 +14,6 @@ pub(crate) struct Settings {
     pub cache_bytes: u64,
     pub dump_directory: Option<PathBuf>,
     pub check_file: Option<PathBuf>,
-    pub log: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,38 +25,36 @@ pub(crate) enum Tuning {
 }
 
 pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
-    let log = env::var_os("WEFT_LOG").is_some_and(|value| !value.is_empty() && value != "0");
     let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let path = |name| env::var_os(name).and_then(|path| std::path::absolute(path).ok());
     let cache_home = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-    let cap = read("WEFT_ISA", log, |text| match text {
+    let cap = read("WEFT_ISA", |text| match text {
         "sse2" => Some(Isa::Sse2),
         "avx2" => Some(Isa::Avx2),
         "avx512" => Some(Isa::Avx512),
         _ => None,
     });
-    let tuning = read("WEFT_SCHEDULE", log, |text| match text {
+    let tuning = read("WEFT_SCHEDULE", |text| match text {
         "quick" => Some(Tuning::Never),
         number => number.parse().ok().map(Tuning::Always),
     });
-    let cache_mib = read("WEFT_CACHE_MIB", log, |text| text.parse::<u32>().ok());
+    let cache_mib = read("WEFT_CACHE_MIB", |text| text.parse::<u32>().ok());
     Settings {
         isa: host_isa().min(cap.unwrap_or(Isa::Avx512)),
-        width: read("WEFT_WIDTH", log, |text| text.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 32)),
+        width: read("WEFT_WIDTH", |text| text.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 32)),
         tuning: tuning.unwrap_or(Tuning::WhenHot),
         cache_directory: cache_home.map(|home| home.join("weftcl")),
         cache_bytes: cache_mib.map_or(DEFAULT_CACHE_MIB, u64::from) << 20,
         dump_directory: path("WEFT_DUMP_DIR"),
         check_file: path("WEFT_CHECK"),
-        log,
     }
 });
 
-fn read<T>(name: &str, log: bool, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+fn read<T>(name: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
     let text = env::var_os(name).filter(|text| !text.is_empty())?;
     let value = text.to_str().and_then(parse);
-    if value.is_none() && log {
-        write_line(format_args!("ignoring {name}={text:?}"));
+    if value.is_none() {
+        log::write(format_args!("ignoring {name}={text:?}"));
     }
     value
 }
@@ -75,17 +73,4 @@ fn host_isa() -> Isa {
 /// The instruction set that kernels are compiled for.
 pub fn isa() -> Isa {
     SETTINGS.isa
-}
-
-/// Says something if `WEFT_LOG` is set.
-pub fn log(message: std::fmt::Arguments) {
-    if SETTINGS.log {
-        write_line(message);
-    }
-}
-
-fn write_line(message: std::fmt::Arguments) {
-    let line = format!("weft: {message}\n");
-    // SAFETY: the line is live. The standard library's handle is not used because a fork may have left it locked.
-    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
 }

@@ -7,10 +7,8 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex};
 
-use crate::fork::PerProcess;
-use crate::machine::CpuMask;
-use crate::sync::{lock, sleep};
-use crate::thread;
+use weft_process::fork::PerProcess;
+use weft_process::{CpuMask, lock, sleep, thread};
 
 type Call = Box<dyn FnOnce() + Send>;
 
@@ -35,7 +33,7 @@ pub fn is_current_thread() -> bool {
 /// Runs `call` soon, after all that were posted before it.
 pub fn post(call: Call) {
     static MAILBOX: PerProcess<Mailbox> = PerProcess::new();
-    let mailbox = MAILBOX.get_or(Mailbox::default);
+    let mailbox = MAILBOX.get();
     let mut state = lock(&mailbox.state);
     state.started = state.started || thread::spawn(c"weft-callbacks", &CpuMask::of_process(), || deliver(mailbox));
     if state.started {

@@ -40,7 +40,7 @@ impl KernelCode {
 
     /// Whether the kernel may call the built-in functions of device-side enqueue.
     pub fn may_enqueue(&self) -> bool {
-        self.info().prints
+        self.info().calls_host
     }
 
     pub fn info(&self) -> &KernelInfo {

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::fork::PerProcess;
+use weft_process::fork::PerProcess;
+
 use crate::machine::Units;
 use crate::pool::Crew;
 use crate::topology::{Domain, Partition, PartitionError, Topology};

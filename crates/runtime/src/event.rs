@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicI32, AtomicU64};
 use std::sync::{Arc, Condvar, Mutex};
 
 use smallvec::SmallVec;
+use weft_process::{lock, sleep};
 
 use crate::strand::Strand;
-use crate::sync::{lock, sleep};
 use crate::{callbacks, clock};
 
 /// OpenCL's execution status. It only ever falls, and is negative after a failure.

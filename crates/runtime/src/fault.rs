@@ -6,8 +6,9 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use weft_process::{lock, log};
+
 use crate::event::Status;
-use crate::sync::lock;
 
 /// Why a command failed, in words.
 pub type Fault = String;
@@ -24,7 +25,7 @@ impl Unreported {
     /// The status of a command with this result. Keeps the fault, if there is one.
     pub fn status_of(&self, result: Result<(), Fault>) -> Status {
         let Err(fault) = result else { return Status::COMPLETE };
-        crate::log::write(&fault);
+        log::write(&fault);
         let mut first = lock(&self.fault);
         first.get_or_insert(fault);
         self.exists.store(true, Relaxed);

@@ -9,13 +9,13 @@ use std::time::Duration;
 use smallvec::SmallVec;
 use weft_abi::launch::{ARENA_SLACK, LaunchHeader, WorkBox};
 use weft_abi::variant::{MemoryFacts, Unit};
+use weft_process::FloatMode;
 use weft_program::Selection;
 
 use crate::carve::{Cut, Grid};
 use crate::code::KernelCode;
 use crate::device::Device;
 use crate::fault::Fault;
-use crate::float_mode::FloatMode;
 use crate::pool::{self, Runner, Shape};
 use crate::workspace::Workspace;
 use crate::{clock, printf};
@@ -146,7 +146,7 @@ impl Launch {
                 compiled.report(&selection, Duration::from_nanos(elapsed));
             }
         }
-        if info.prints {
+        if info.calls_host {
             printf::flush();
         }
         if run.lacked_memory.load(Relaxed) {

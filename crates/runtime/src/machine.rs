@@ -5,47 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::{fs, thread};
 
-/// The most CPUs that Linux can be configured for.
-const MAX_CPUS: usize = 8192;
-
-/// A set of CPUs in the layout of the affinity system calls.
-#[derive(Clone)]
-pub(crate) struct CpuMask(pub [u64; MAX_CPUS / 64]);
-
-impl CpuMask {
-    pub fn of(cpus: &[u32]) -> Self {
-        let mut mask = Self([0; _]);
-        cpus.iter().for_each(|&cpu| mask.0[cpu as usize / 64] |= 1 << (cpu % 64));
-        mask
-    }
-
-    /// The affinity of a thread, or of the calling thread for 0.
-    fn of_thread(id: libc::pid_t) -> Self {
-        let mut mask = Self::of(&[]);
-        // SAFETY: the mask is writable for the size given.
-        if unsafe { libc::sched_getaffinity(id, size_of::<Self>(), mask.0.as_mut_ptr().cast()) } != 0 {
-            return Self::of(&[current_cpu()]);
-        }
-        mask
-    }
-
-    pub fn of_process() -> Self {
-        Self::of_thread(std::process::id() as libc::pid_t)
-    }
-
-    pub fn contains(&self, cpu: u32) -> bool {
-        self.0[cpu as usize / 64] >> (cpu % 64) & 1 != 0
-    }
-
-    pub fn cpus(&self) -> Vec<u32> {
-        (0..MAX_CPUS as u32).filter(|&cpu| self.contains(cpu)).collect()
-    }
-}
-
-fn current_cpu() -> u32 {
-    // SAFETY: no preconditions.
-    unsafe { libc::sched_getcpu() }.max(0) as u32
-}
+use weft_process::{CpuMask, current_cpu};
 
 /// The compute units of the root device.
 pub(crate) struct Units {
@@ -59,7 +19,7 @@ impl Units {
         static UNITS: OnceLock<Units> = OnceLock::new();
         UNITS.get_or_init(|| {
             // The standard library reports the lesser of the quota and the calling thread's mask.
-            let own = CpuMask::of_thread(0).cpus().len();
+            let own = CpuMask::of_thread(0).count();
             let quota = thread::available_parallelism().ok().map(usize::from).filter(|&count| count < own);
             Self::share(&CpuMask::of_process().cpus(), quota)
         })

@@ -1,5 +1,7 @@
 //! Sends what kernels print to the C library's standard output, in order with the host's own text.
 
+use weft_process::log;
+
 /// The longest text of one call. There is no limit on a whole launch, as nothing is held back.
 pub const PRINTF_BUFFER_BYTES: usize = 16 << 20;
 
@@ -21,7 +23,7 @@ pub unsafe fn print(record: *const u8) -> i64 {
         }
         Ok(_) => -1,
         Err(error) => {
-            crate::log::write(error);
+            log::write(error);
             -1
         }
     }

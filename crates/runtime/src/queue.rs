@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
+use weft_process::{fork, lock};
+
 use crate::action::Action;
 use crate::device::Device;
 use crate::event::Event;
 use crate::fault::{Fault, Unreported};
 use crate::strand::{Home, Start, Strand, WaitList};
-use crate::sync::lock;
 use crate::trace::Track;
 
 /// What a command waits for beside its wait list, and what waits for it. An in-order queue implies all of it.
@@ -67,7 +68,7 @@ impl Outstanding {
 
 impl Queue {
     pub fn new(device: Arc<Device>, track: Track, in_order: bool) -> Self {
-        crate::fork::watch();
+        fork::watch();
         let home = Arc::new(Home { device, track, fault: Unreported::default() });
         let order = match in_order {
             true => Order::InOrder(Strand::new(home.clone(), false)),

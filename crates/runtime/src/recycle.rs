@@ -7,11 +7,12 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use crate::fork::PerProcess;
-use crate::machine::{self, CpuMask};
+use weft_process::fork::PerProcess;
+use weft_process::{CpuMask, lock, thread};
+
+use crate::clock;
+use crate::machine;
 use crate::mapping::Mapping;
-use crate::sync::lock;
-use crate::{clock, thread};
 
 const KEPT_NS: u64 = 100_000_000;
 const REMEMBERED_RELEASES: usize = 16;
@@ -36,7 +37,7 @@ struct Release {
 }
 
 fn recent() -> &'static Mutex<Recent> {
-    RECENT.get_or(Mutex::default)
+    RECENT.get()
 }
 
 /// Pages with any contents, as from [`Mapping::huge`].

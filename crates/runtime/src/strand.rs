@@ -11,15 +11,15 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 use smallvec::SmallVec;
+use weft_process::{fork, lock, sleep};
 
 use crate::action::Action;
 use crate::device::Device;
 use crate::event::{Dependants, Event, Outcome, Status};
 use crate::fault::Unreported;
 use crate::pool::Runner;
-use crate::sync::{lock, sleep};
 use crate::trace::Track;
-use crate::{callbacks, clock, fork};
+use crate::{callbacks, clock};
 
 /// A command expected to take this long starts without a flush, to overlap with the host.
 const EAGER_NS: u64 = 200_000;

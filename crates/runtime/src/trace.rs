@@ -8,7 +8,9 @@ use std::fs::File;
 use std::io::Write;
 use std::sync::OnceLock;
 
-use crate::{clock, log};
+use weft_process::log;
+
+use crate::clock;
 
 #[derive(Clone, Copy)]
 pub enum Track {

@@ -4,10 +4,10 @@ use std::arch::asm;
 use std::sync::Mutex;
 
 use weft_abi::launch::{Entry, KERNEL_STACK_BYTES, WorkBox};
+use weft_process::fork::PerProcess;
+use weft_process::lock;
 
-use crate::fork::PerProcess;
 use crate::mapping::{HUGE_PAGE_BYTES, Mapping};
-use crate::sync::lock;
 
 /// An arena above this size goes back to the system when its thread runs out of work.
 const KEPT_ARENA_BYTES: usize = 4 << 20;
@@ -35,12 +35,12 @@ impl Workspace {
     }
 
     pub fn borrow() -> Self {
-        lock(SPARE.get_or(Mutex::default)).pop().unwrap_or_default()
+        lock(SPARE.get()).pop().unwrap_or_default()
     }
 
     pub fn give_back(mut self) {
         self.trim();
-        let mut spare = lock(SPARE.get_or(Mutex::default));
+        let mut spare = lock(SPARE.get());
         if spare.len() < KEPT_WORKSPACES {
             spare.push(self);
         }

@@ -6,7 +6,8 @@ use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
 use weft_entry::entry;
-use weft_runtime::{Action, NdRange, lock};
+use weft_process::lock;
+use weft_runtime::{Action, NdRange};
 
 use super::record::SyncPoints;
 use super::{CommandBuffer, State, Step, bits_of};

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
 use weft_entry::entry;
-use weft_runtime::{Action, lock};
+use weft_process::lock;
+use weft_runtime::Action;
 
 use crate::context::Context;
 use crate::ffi::{Handle, Kind, List, Object, Properties, Query, Result, Tag, ensure, error, property};

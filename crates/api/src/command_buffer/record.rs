@@ -2,7 +2,8 @@
 
 use opencl_sys::*;
 use weft_entry::entry;
-use weft_runtime::{Action, lock};
+use weft_process::lock;
+use weft_runtime::Action;
 
 use super::dispatch::MutableCommand;
 use super::{CommandBuffer, Step};

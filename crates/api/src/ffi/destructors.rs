@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use opencl_sys::CL_INVALID_VALUE;
-use weft_runtime::lock;
+use weft_process::lock;
 
 use super::{Kind, Object, Result, UserData, error};
 

@@ -6,6 +6,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
+use weft_process::log;
 
 use super::{Kind, Object, Out};
 use crate::context::Context;
@@ -35,7 +36,7 @@ impl Error {
     fn report(self, function: &str, context: Option<&Object<Context>>) -> cl_int {
         let (code, reason) = *self.0;
         let message = format!("{function}: {reason} (error {code})");
-        weft_runtime::log::write(&message);
+        log::write(&message);
         if let Some(context) = context {
             context.notify(&message);
         }

@@ -1,6 +1,7 @@
 //! The table of image formats, and the packing of a fill colour.
 
 use opencl_sys::*;
+use weft_process::FloatMode;
 
 use crate::ffi::{Result, ensure, error};
 
@@ -110,7 +111,7 @@ impl Format {
 
     /// The pixel for a colour of floats or integers, converted as `write_image` does.
     pub fn pack(self, colour: &[u32]) -> Vec<u8> {
-        let _mode = weft_runtime::FloatMode::standard();
+        let _mode = FloatMode::standard();
         let channel = |&component: &usize| {
             // Keeps the arithmetic from moving ahead of the change of mode.
             let bits = std::hint::black_box(colour[component]);

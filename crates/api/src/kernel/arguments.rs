@@ -3,7 +3,7 @@
 use opencl_sys::*;
 use weft_abi::kernel::{Access, Argument, ArgumentKind};
 use weft_entry::entry;
-use weft_runtime::lock;
+use weft_process::lock;
 
 use super::Kernel;
 use crate::ffi::{Bytes, Object, Result, ensure, error};

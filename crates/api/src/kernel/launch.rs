@@ -4,8 +4,9 @@ use std::ffi::c_void;
 
 use opencl_sys::*;
 use weft_entry::entry;
+use weft_process::lock;
 use weft_runtime::memory::Resources;
-use weft_runtime::{Action, LaunchError, NdRange, RangeError, lock};
+use weft_runtime::{Action, LaunchError, NdRange, RangeError};
 
 use super::Kernel;
 use crate::ffi::{Error, Handle, In, List, Object, Out, Result, ensure, error};

@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 use opencl_sys::*;
 use weft_abi::kernel::Argument;
 use weft_entry::entry;
-use weft_runtime::{KernelCode, lock};
+use weft_process::lock;
+use weft_runtime::KernelCode;
 
 use crate::context::Context;
 use crate::ffi::{Handle, Kind, Object, Result, Sink, Tag, Text, error};

@@ -4,7 +4,8 @@ use std::ffi::c_void;
 
 use opencl_sys::*;
 use weft_entry::entry;
-use weft_runtime::{Action, lock};
+use weft_process::lock;
+use weft_runtime::Action;
 
 use super::flags::HostAccess;
 use super::{Memory, Shape};

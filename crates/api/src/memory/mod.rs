@@ -17,9 +17,10 @@ use opencl_sys::*;
 use smallvec::smallvec;
 use weft_abi::pipe::PipeLayout;
 use weft_entry::entry;
+use weft_process::lock;
 use weft_runtime::memory::{Resource, Resources, Storage};
 use weft_runtime::transfer::Transfer;
-use weft_runtime::{Action, Binding, Reach, lock};
+use weft_runtime::{Action, Binding, Reach};
 
 use crate::context::Context;
 use crate::ffi::{Destructor, Destructors, Handle, Kind, List, Object, Query, Result, Tag, UserData, ensure, error};

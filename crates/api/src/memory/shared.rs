@@ -7,8 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
+use weft_process::lock;
 use weft_runtime::memory::{Resource, Resources, Storage};
-use weft_runtime::{Binding, Reach, lock};
+use weft_runtime::{Binding, Reach};
 
 use crate::context::Context;
 use crate::device::Device;

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use weft_entry::entry;
+use weft_process::lock;
 use weft_program::{BinaryType, Error, Header, Input};
+use weft_runtime::KernelCode;
 use weft_runtime::trace::{Span, Track};
-use weft_runtime::{KernelCode, lock};
 
 use super::{Build, Built, Origin, Program, chosen_devices};
 use crate::context::Context;

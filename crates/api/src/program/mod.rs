@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
 use weft_entry::entry;
+use weft_process::lock;
 use weft_program::{Binary, BinaryType, Il, Input};
-use weft_runtime::{KernelCode, lock};
+use weft_runtime::KernelCode;
 
 use crate::context::{Context, handles};
 use crate::device::Device;

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 
-use weft_runtime::lock;
+use weft_process::lock;
 
 use super::{Orderings, Queue};
 use crate::device::Device;

@@ -62,7 +62,7 @@ fn a_kernel_sees_groups_only_through_what_it_reaches() {
         kernel void d(void) { printf(\"hello\"); }";
     let program = build(source, "").unwrap();
     let facts: Vec<_> =
-        program.kernels().iter().map(|kernel| (kernel.info().sees_groups, kernel.info().prints)).collect();
+        program.kernels().iter().map(|kernel| (kernel.info().sees_groups, kernel.info().calls_host)).collect();
     assert_eq!(facts, [(false, false), (true, false), (true, false), (false, true)]);
 }
 

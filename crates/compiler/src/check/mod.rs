@@ -33,7 +33,7 @@ struct Access {
 pub fn describe(kernel: &mut KernelInfo) {
     kernel.extents_offset = Some(kernel.launch_bytes);
     kernel.launch_bytes += 16 * kernel.arguments.len() as u32;
-    kernel.prints = true;
+    kernel.calls_host = true;
 }
 
 /// A checked copy of a module that has only this kernel.

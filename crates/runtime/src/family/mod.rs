@@ -11,7 +11,9 @@ pub use graph::MAX_DEVICE_EVENTS;
 use graph::{Graph, Id, ROOT};
 use weft_abi::enqueue::{Command, MARKER, Request};
 use weft_abi::launch::Service;
+use weft_process::{lock, log};
 
+use crate::clock;
 use crate::code::KernelCode;
 use crate::device::Device;
 use crate::event::Status;
@@ -21,8 +23,6 @@ use crate::launch::Launch;
 use crate::memory::Storage;
 use crate::pool::{self, Runner, Shape};
 use crate::range::NdRange;
-use crate::sync::lock;
-use crate::{clock, log};
 
 /// With this many children for each compute unit, each child gets one thread and they run side by side.
 const CHILDREN_PER_UNIT: usize = 4;

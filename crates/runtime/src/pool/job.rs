@@ -5,11 +5,12 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::{Arc, Condvar, Mutex};
 
+use weft_process::{lock, sleep};
+
 use super::ranges::Ranges;
 use super::{Pool, Runner};
 use crate::clock;
 use crate::device::Device;
-use crate::sync::{lock, sleep};
 use crate::trace::{Span, Track};
 use crate::workspace::Workspace;
 

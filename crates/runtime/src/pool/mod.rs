@@ -9,16 +9,17 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use weft_process::fork::PerProcess;
+use weft_process::{CpuMask, fork, lock, thread};
+
 use bell::Bell;
 use job::Invitation;
 pub use job::{Shape, spread};
 
-use crate::fork::{self, PerProcess};
-use crate::machine::{CpuMask, Units};
+use crate::clock;
+use crate::machine::Units;
 use crate::strand::Strand;
-use crate::sync::lock;
 use crate::workspace::Workspace;
-use crate::{clock, thread};
 
 struct Pool {
     workers: Box<[Worker]>,

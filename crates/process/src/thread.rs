@@ -6,8 +6,7 @@ use std::ptr;
 
 use weft_abi::launch::KERNEL_STACK_BYTES;
 
-use crate::float_mode::FloatMode;
-use crate::machine::CpuMask;
+use crate::{CpuMask, FloatMode};
 
 /// Beyond what kernels need: our own frames, and the host's thread-local storage.
 const EXTRA_STACK_BYTES: usize = 2 << 20;
@@ -30,7 +29,7 @@ extern "C" fn begin(start: *mut c_void) -> *mut c_void {
 }
 
 /// Returns false if the system refuses another thread.
-pub(crate) fn spawn(name: &'static CStr, cpus: &CpuMask, body: impl FnOnce() + Send + 'static) -> bool {
+pub fn spawn(name: &'static CStr, cpus: &CpuMask, body: impl FnOnce() + Send + 'static) -> bool {
     let start = Box::into_raw(Box::new(Start { name, body: Box::new(body) }));
     // A CPU may have gone offline, or a sandbox may forbid pinning.
     let started = create(start, Some(cpus)) || create(start, None);

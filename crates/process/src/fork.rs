@@ -41,10 +41,6 @@ impl<T> PerProcess<T> {
         (*made_in == generation()).then_some(value)
     }
 
-    pub fn get(&self) -> Option<&T> {
-        self.if_current(self.current.load(Ordering::Acquire))
-    }
-
     /// Racing threads may each call `make`; one value wins.
     pub fn get_or(&self, make: impl Fn() -> T) -> &T {
         loop {
@@ -62,11 +58,24 @@ impl<T> PerProcess<T> {
     }
 }
 
+impl<T: Default> PerProcess<T> {
+    pub fn get(&self) -> &T {
+        self.get_or(T::default)
+    }
+}
+
+impl<T> Default for PerProcess<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl<T> Drop for PerProcess<T> {
     fn drop(&mut self) {
-        if self.get().is_some() {
+        let current = *self.current.get_mut();
+        if self.if_current(current).is_some() {
             // SAFETY: the box was made by `get_or` in this process, and no borrow outlives `self`.
-            drop(unsafe { Box::from_raw(*self.current.get_mut()) });
+            drop(unsafe { Box::from_raw(current) });
         }
     }
 }
