@@ -99,6 +99,17 @@ uint __get_kernel_sub_group_count_for_ndrange_impl(const private ndrange_t *rang
     return (items_in(range) + size - 1) / size;
 }
 
+// Only SPIR-V can ask these two.
+uint __get_kernel_max_num_sub_groups_impl(Block block, void *literal) {
+    uint2 limits = limits_of(block);
+    return (limits.x + limits.y - 1) / limits.y;
+}
+
+uint __get_kernel_local_size_for_sub_group_count_impl(uint count, Block block, void *literal) {
+    uint2 limits = limits_of(block);
+    return count <= limits.x / limits.y ? count * limits.y : 0;
+}
+
 // A null `group` leaves the local size to the runtime, as zeros.
 typedef const private size_t *Sizes;
 

@@ -47,7 +47,9 @@ impl<'a> Annotations<'a> {
             }
             Op::ExtInstImport => _ = self.instruction_sets.insert(instruction.result, string(instruction.operands)),
             Op::Name => _ = self.names.insert(instruction.word(0)?, string(instruction.rest(1))),
-            Op::Decorate => self.decorate(instruction.word(0)?, (instruction.word(1)?, instruction.rest(2))),
+            Op::Decorate | Op::DecorateId => {
+                self.decorate(instruction.word(0)?, (instruction.word(1)?, instruction.rest(2)))
+            }
             Op::GroupDecorate => {
                 for decoration in self.decorations.get(&instruction.word(0)?).cloned().unwrap_or_default() {
                     instruction.rest(1).iter().for_each(|&target| self.decorate(target, decoration));

@@ -171,7 +171,7 @@ impl<'a> Translator<'a> {
     /// Changes the width of an integer's lanes.
     pub(crate) fn resize(&mut self, value: &Value, bits: u32, signed: bool) -> Value {
         let opcode = if bits < value.ty.bits() { "trunc" } else { ["zext", "sext"][usize::from(signed)] };
-        self.cast(opcode, value, &Type::Integer(bits).times(value.ty.lanes()))
+        self.cast(opcode, value, &value.ty.with_integer_lanes(bits))
     }
 
     pub(crate) fn intrinsic(&mut self, name: &str, ty: &Type, arguments: &[&Value]) -> Value {

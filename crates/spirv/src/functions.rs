@@ -1,5 +1,6 @@
 //! Functions and their control flow. Each SPIR-V block becomes one LLVM block.
 
+use crate::annotations::symbol;
 use crate::body::Value;
 use crate::instruction::{Instruction, number};
 use crate::types::{Type, list};
@@ -33,7 +34,7 @@ impl<'a> Translator<'a> {
         }
         // A module may import a name that it also defines, or import it twice.
         order.sort_by_key(|id| functions[id].code.is_empty());
-        let kernels = self.annotations.entry_points.iter().map(|(_, name)| (crate::annotations::symbol(name), 0));
+        let kernels = self.annotations.entry_points.iter().map(|(_, name)| (symbol(name), 0));
         self.symbols.extend(kernels);
         for function in order.iter().map(|id| &functions[id]) {
             if self.symbols.insert(function.symbol.clone(), 0).is_none() || !function.code.is_empty() {

@@ -41,6 +41,8 @@ struct Translator<'a> {
     options: &'a Options<'a>,
     annotations: Annotations<'a>,
     types: FxHashMap<u32, Type>,
+    /// How many levels of other types each type has inside it.
+    nesting: FxHashMap<u32, u32>,
     values: FxHashMap<u32, Value>,
     /// What is declared outside functions, but computed on entry to each one that uses it.
     deferred: FxHashMap<u32, Instruction<'a>>,
@@ -67,6 +69,7 @@ pub fn translate(module: &[u8], options: &Options) -> Result<String> {
         options,
         annotations: Annotations::read(declarations)?,
         types: FxHashMap::default(),
+        nesting: FxHashMap::default(),
         values: FxHashMap::default(),
         deferred: FxHashMap::default(),
         type_text: String::new(),

@@ -12,6 +12,9 @@ pub const CONSTANT: u32 = 2;
 pub const LOCAL: u32 = 3;
 pub const GENERIC: u32 = 4;
 
+/// SPIR-V's own limit for structs. It bounds every recursion over a type.
+const MAX_NESTING: u32 = 255;
+
 pub const INT: Type = Type::Integer(32);
 pub const LONG: Type = Type::Integer(64);
 /// Has no target that matters.
@@ -75,6 +78,11 @@ impl Type {
 
     pub fn times(&self, lanes: u32) -> Self {
         if lanes == 1 { self.clone() } else { Self::Vector(Rc::new(self.clone()), lanes) }
+    }
+
+    /// A malformed module may ask for no bits. It gets one, which LLVM then finds to be the wrong type.
+    pub fn with_integer_lanes(&self, bits: u32) -> Self {
+        Self::Integer(bits.max(1)).times(self.lanes())
     }
 
     pub fn pointer(&self, space: u32) -> Self {
@@ -146,6 +154,7 @@ pub fn address_space(instruction: &Instruction, operand: usize) -> Result<u32> {
 impl Translator<'_> {
     pub(crate) fn declare_type(&mut self, instruction: &Instruction) -> Result<()> {
         let id = if instruction.op == Op::TypeForwardPointer { instruction.word(0)? } else { instruction.result };
+        self.check_nesting(id, instruction)?;
         let ty = match (instruction.op, instruction.operands) {
             (Op::TypeVoid, _) => Type::Void,
             (Op::TypeBool, _) => Type::BOOL,
@@ -189,6 +198,17 @@ impl Translator<'_> {
         };
         self.types.insert(id, ty);
         Ok(())
+    }
+
+    fn check_nesting(&mut self, id: u32, instruction: &Instruction) -> Result<()> {
+        let parts = match instruction.op {
+            Op::TypeArray | Op::TypeStruct | Op::TypeSampledImage => instruction.operands,
+            Op::TypePointer => instruction.rest(1),
+            _ => &[],
+        };
+        let depth = parts.iter().filter_map(|part| self.nesting.get(part)).max().map_or(0, |inner| inner + 1);
+        self.nesting.insert(id, depth);
+        if depth > MAX_NESTING { Err(format!("types are nested over the limit of {MAX_NESTING}")) } else { Ok(()) }
     }
 
     fn define_struct(&mut self, id: u32, fields: &[u32]) -> Result<Type> {

@@ -26,7 +26,7 @@ impl<'a> Translator<'a> {
         };
         let kind =
             if space == CONSTANT || self.annotations.has(id, Decoration::Constant) { "constant" } else { "global" };
-        let alignment = aligned(self.annotations.word(id, Decoration::Alignment));
+        let alignment = aligned(self.alignment(id)?);
         let ty = pointer.target()?;
         _ = writeln!(self.text, "{symbol} = {linkage} addrspace({space}) {kind} {ty} {contents}{alignment}");
         self.values.insert(id, Value::new(&pointer, &symbol));
@@ -37,7 +37,7 @@ impl<'a> Translator<'a> {
     /// A variable in private memory. A built-in one is filled in for each function that reads it.
     pub(crate) fn private_variable(&mut self, instruction: &Instruction, pointer: &Type) -> Result<Value> {
         let ty = pointer.target()?;
-        let address = self.allocate(&ty, self.annotations.word(instruction.result, Decoration::Alignment));
+        let address = self.allocate(&ty, self.alignment(instruction.result)?);
         let initial = match self.annotations.word(instruction.result, Decoration::BuiltIn) {
             Some(which) => Some(self.built_in_value(which, &ty)?),
             None => instruction.rest(1).first().map(|&id| self.value(id)).transpose()?,
@@ -46,6 +46,13 @@ impl<'a> Translator<'a> {
             self.store(&address, &initial, Default::default());
         }
         Ok(self.cast("addrspacecast", &address, pointer))
+    }
+
+    fn alignment(&self, variable: u32) -> Result<Option<u32>> {
+        match self.annotations.word(variable, Decoration::AlignmentId) {
+            Some(constant) => Ok(Some(self.integer(constant)? as u32)),
+            None => Ok(self.annotations.word(variable, Decoration::Alignment)),
+        }
     }
 
     fn built_in_value(&mut self, which: u32, ty: &Type) -> Result<Value> {

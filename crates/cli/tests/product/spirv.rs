@@ -4,7 +4,7 @@ use crate::support::{Home, outcome};
 use std::fs;
 use weft_program::{Error, Il, Input};
 use weft_tests::sys::*;
-use weft_tests::{Context, Local, Program, cl, create};
+use weft_tests::{Context, Device, Local, Program, Queue, cl, create};
 
 fn from_clang(source: &str) -> Vec<u8> {
     let home = Home::with(source);
@@ -26,6 +26,12 @@ fn create(context: &Context, module: &[u8]) -> Result<Program, cl_int> {
     }
 }
 
+fn built(context: &Context, module: &[u8]) -> Program {
+    let program = create(context, module).unwrap();
+    program.try_build("").unwrap();
+    program
+}
+
 #[test]
 fn clangs_spirv_gives_the_results_of_its_source() {
     let source = "typedef struct { char c; long l; } S; constant int table[3] = {5, 6, 7}; global int counter = 3;
@@ -40,8 +46,7 @@ fn clangs_spirv_gives_the_results_of_its_source() {
             v[i] = mixed.y + digits[j & 3] + s.c + s.l + work_group_scan_inclusive_add(j) + popcount(i) + min((uint)-i, 9u);
         }";
     let context = Context::root();
-    let from_il = create(&context, &from_clang(source)).unwrap();
-    from_il.try_build("").unwrap();
+    let from_il = built(&context, &from_clang(source));
     let [ours, theirs] = [context.build(source, "-cl-std=CL2.0"), from_il].map(|program| {
         let (mut values, mut total) = (vec![0; 48], vec![0]);
         program.kernel("k").run(&context, (48, 24), &mut [&mut values, &mut Local(96), &mut [2i64, 40], &mut total]);
@@ -49,6 +54,85 @@ fn clangs_spirv_gives_the_results_of_its_source() {
     });
     assert_eq!(theirs, ours);
     assert_eq!(theirs.1, [50]);
+}
+
+#[test]
+fn packets_pass_through_a_pipe() {
+    let source = "kernel void put(write_only pipe int p) {
+            int packet = 10 * get_global_id(0);
+            reserve_id_t places = work_group_reserve_write_pipe(p, get_local_size(0));
+            if (!is_valid_reserve_id(places)) return;
+            write_pipe(p, places, get_local_id(0), &packet);
+            work_group_commit_write_pipe(p, places);
+        }
+        kernel void take(read_only pipe int p, global int *out) {
+            out[0] = get_pipe_num_packets(p), out[1] = get_pipe_max_packets(p);
+            for (int i = 2; i < 6; i++) if (read_pipe(p, &out[i]) != 0) out[i] = -1;
+        }";
+    let context = Context::root();
+    let (program, mut pipe, mut out) = (built(&context, &from_clang(source)), context.pipe(4, 5), vec![0; 6]);
+    // The second launch finds no room.
+    (0..2).for_each(|_| program.kernel("put").run(&context, (3, 3), &mut [&mut pipe]));
+    program.kernel("take").run(&context, 1, &mut [&mut pipe, &mut out]);
+    assert_eq!(out, [3, 5, 0, 10, 20, -1]);
+}
+
+#[test]
+fn images_are_sampled_measured_and_written_with_their_own_sign() {
+    let source = "constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+        kernel void k(read_only image2d_t in, write_only image2d_t bytes, write_only image2d_t signed_bytes) {
+            int between = read_imagef(in, linear, (float2)(1, 0.5f)).x;
+            write_imageui(bytes, (int2)0, (uint4)(between, get_image_width(in), get_image_height(in), -1));
+            write_imagei(signed_bytes, (int2)0, (int4)(read_imagef(in, (int2)(2, 0)).x, -1, 999, -999));
+        }";
+    let context = Context::root();
+    let mut input = context.image(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [3, 1, 1], &[10f32, 30.0, -7.0]);
+    let [mut bytes, mut signed_bytes] = [CL_UNSIGNED_INT8, CL_SIGNED_INT8]
+        .map(|channel| context.image::<u8>(CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, channel), [1; 3], &[]));
+    built(&context, &from_clang(source)).kernel("k").run(&context, 1, &mut [&mut input, &mut bytes, &mut signed_bytes]);
+    assert_eq!(context.queue().read_image::<u8>(&bytes, [1; 3]), [20, 3, 1, 255]);
+    assert_eq!(context.queue().read_image::<i8>(&signed_bytes, [1; 3]), [-7, -1, 127, -128]);
+}
+
+#[test]
+fn a_sub_group_folds_votes_and_exchanges() {
+    let source = "kernel void k(global int8 *out) {
+        int lane = get_sub_group_local_id(), x = 3 - 2 * lane;
+        out[lane] = (int8)(get_sub_group_size(), sub_group_reduce_min(x), sub_group_reduce_min((uint)x),
+                           sub_group_scan_exclusive_add(x), sub_group_broadcast(x, 1), sub_group_shuffle_xor(x, 1),
+                           sub_group_ballot(x < 0).x, x < 0 ? sub_group_non_uniform_reduce_add(x) : 0);
+    }";
+    let (context, mut out) = (Context::root(), vec![[0; 8]; 4]);
+    built(&context, &from_clang(source)).kernel("k").run(&context, (4, 4), &mut [&mut out]);
+    let row = |before, partner, negatives| [4, -3, 1, before, 1, partner, 0b1100, negatives];
+    assert_eq!(out, [row(0, 1, 0), row(3, 3, 0), row(4, -3, -4), row(3, -1, -4)]);
+}
+
+#[test]
+fn an_enqueued_function_gets_its_parameter_and_waits_for_its_event() {
+    let (context, device) = (Context::root(), Device::root());
+    let flags = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+    let properties = [CL_QUEUE_PROPERTIES.into(), flags, 0];
+    // SAFETY: the list is terminated, and the queue is new.
+    let _default_queue = unsafe {
+        let queue = create!(clCreateCommandQueueWithProperties(context.raw(), device.raw(), properties.as_ptr()));
+        Queue::from_raw(queue.unwrap())
+    };
+    let mut out = vec![1; 8];
+    built(&context, &assembled("enqueue")).kernel("k").run(&context, 1, &mut [&mut out]);
+    let [.., largest_group, most_sub_groups, items_for_three] = out[..] else { unreachable!() };
+    assert_eq!(out[..5], [(1 + 8) * 8, (1 + 8) * 8, 1 + 8, 1, 0]);
+    assert_eq!(items_for_three * most_sub_groups, 3 * largest_group);
+}
+
+#[test]
+fn deeply_nested_types_are_refused() {
+    let (context, mut module) = (Context::root(), assembled("constants")[..20].to_vec());
+    let (memory_model, boolean, pointer_to_previous) = ([0x3000e, 2, 2], [0x20014, 1], |id| [0x40020, id, 5, id - 1]);
+    let words = memory_model.into_iter().chain(boolean).chain((2..500_000).flat_map(pointer_to_previous));
+    module.extend(words.flat_map(u32::to_le_bytes));
+    let log = create(&context, &module).unwrap().try_build("").unwrap_err().log;
+    assert!(log.contains("nested over the limit of 255"), "{log}");
 }
 
 #[test]

@@ -136,7 +136,7 @@ impl Translator<'_> {
             BitReverse => self.builtin("bit_reverse", "u", ty, std::slice::from_ref(value)),
             BitCount => {
                 let count = self.intrinsic("ctpop", &value.ty, &[value]);
-                self.resize(&count, ty.bits().max(1), false)
+                self.resize(&count, ty.bits(), false)
             }
             Any | All => {
                 let lanes = self.split(value)?;
@@ -151,13 +151,13 @@ impl Translator<'_> {
     }
 
     fn is_negative(&mut self, value: &Value) -> Value {
-        let bits = self.cast("bitcast", value, &Type::Integer(value.ty.bits().max(1)).times(value.ty.lanes()));
+        let bits = self.cast("bitcast", value, &value.ty.with_integer_lanes(value.ty.bits()));
         self.compare("icmp slt", &bits, &Value::zero(&bits.ty))
     }
 
     fn shift(&mut self, opcode: &str, instruction: &Instruction) -> Result<Value> {
         let [value, amount] = self.operands(instruction)?;
-        let amount = self.resize(&amount, value.ty.bits().max(1), false);
+        let amount = self.resize(&amount, value.ty.bits(), false);
         Ok(self.binary(opcode, &value, &amount))
     }
 
@@ -188,7 +188,7 @@ impl Translator<'_> {
             ISubBorrow => self.compare("icmp ult", &left, &right),
             op => self.builtin("mul_hi", if op == UMulExtended { "u" } else { "s" }, &low.ty, &[left, right]),
         };
-        let high = self.resize(&high, low.ty.bits().max(1), false);
+        let high = self.resize(&high, low.ty.bits(), false);
         Ok(self.join(ty, &[low, high]))
     }
 
@@ -200,7 +200,7 @@ impl Translator<'_> {
             if vector.ty.lanes() == 1 {
                 vector = self.cast("bitcast", &vector, &Type::Integer(8).times(4));
             }
-            self.resize(&vector, ty.bits().max(1), signed)
+            self.resize(&vector, ty.bits(), signed)
         });
         let products = self.binary("mul", &left, &right);
         let products = self.split(&products)?;

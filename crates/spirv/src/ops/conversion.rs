@@ -62,7 +62,7 @@ impl Translator<'_> {
             ConvertUToF => "uitofp",
             FConvert if ty.bits() < value.ty.bits() => "fptrunc",
             FConvert => "fpext",
-            _ => return Ok(self.resize(&value, ty.bits().max(1), from_signed)),
+            _ => return Ok(self.resize(&value, ty.bits(), from_signed)),
         };
         Ok(self.cast(opcode, &value, ty))
     }

@@ -24,6 +24,8 @@ impl Translator<'_> {
             BuildNDRange => return self.build_range(instruction, ty).map(Some),
             GetKernelWorkGroupSize => "__get_kernel_work_group_size_impl",
             GetKernelPreferredWorkGroupSizeMultiple => "__get_kernel_preferred_work_group_size_multiple_impl",
+            GetKernelMaxNumSubgroups => "__get_kernel_max_num_sub_groups_impl",
+            GetKernelLocalSizeForSubgroupCount => "__get_kernel_local_size_for_sub_group_count_impl",
             GetKernelNDrangeMaxSubGroupSize => "__get_kernel_max_sub_group_size_for_ndrange_impl",
             GetKernelNDrangeSubGroupCount => "__get_kernel_sub_group_count_for_ndrange_impl",
             EnqueueMarker => "_Z14enqueue_marker9ocl_queuejPU3AS4K12ocl_clkeventPU3AS4S0_",
@@ -37,11 +39,14 @@ impl Translator<'_> {
             _ => return Ok(None),
         };
         let arguments = match instruction.op {
-            GetKernelWorkGroupSize | GetKernelPreferredWorkGroupSizeMultiple => {
+            GetKernelWorkGroupSize | GetKernelPreferredWorkGroupSizeMultiple | GetKernelMaxNumSubgroups => {
                 vec![self.block(instruction.word(0)?), Value::zero(&ADDRESS)]
             }
             GetKernelNDrangeMaxSubGroupSize | GetKernelNDrangeSubGroupCount => {
                 vec![self.range_address(instruction.word(0)?)?, self.block(instruction.word(1)?), Value::zero(&ADDRESS)]
+            }
+            GetKernelLocalSizeForSubgroupCount => {
+                vec![self.operand(instruction, 0)?, self.block(instruction.word(1)?), Value::zero(&ADDRESS)]
             }
             EnqueueMarker => {
                 let [queue, count, waits, event] = self.operands(instruction)?;

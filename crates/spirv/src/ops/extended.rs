@@ -5,15 +5,18 @@ use super::conversion::rounding_suffix;
 use crate::annotations::symbol;
 use crate::body::Value;
 use crate::instruction::Instruction;
-use crate::types::{CONSTANT, Type, list};
+use crate::types::{CONSTANT, INT, Type, list};
 use crate::{Result, Translator};
 use rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE;
 use rspirv::spirv::Op;
 
+/// The last is what Khronos's translator wrote before the others were specified.
+const DEBUG_SETS: [&str; 3] = ["OpenCL.DebugInfo.100", "DebugInfo", "SPIRV.debug"];
+
 impl Translator<'_> {
     /// Whether an `OpExtInst` only describes the program.
     pub(crate) fn is_commentary(&self, instruction: &Instruction) -> bool {
-        self.set_of(instruction).is_some_and(|set| set.starts_with("NonSemantic.") || set.contains("ebug"))
+        self.set_of(instruction).is_some_and(|set| set.starts_with("NonSemantic.") || DEBUG_SETS.contains(&set))
     }
 
     fn set_of(&self, instruction: &Instruction) -> Option<&str> {
@@ -69,6 +72,6 @@ impl Translator<'_> {
         self.helpers.insert(symbol.clone(), format!("declare spir_func i32 {symbol}({format}, ...)\n"));
         let mut arguments = arguments.to_vec();
         arguments.iter_mut().take(1).for_each(|text| *text = self.cast("addrspacecast", text, &format));
-        self.emit(&crate::types::INT, format_args!("call spir_func i32 ({format}, ...) {symbol}({})", list(arguments)))
+        self.emit(&INT, format_args!("call spir_func i32 ({format}, ...) {symbol}({})", list(arguments)))
     }
 }

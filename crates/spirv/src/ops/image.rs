@@ -90,7 +90,7 @@ impl Translator<'_> {
         queries.extend(is_array.then_some(("get_image_array_size", LONG)));
         let ask = |(name, result)| {
             let size = self.with_operands::<1>(name, "", instruction, &result)?;
-            Ok(self.resize(&size, ty.bits().max(1), false))
+            Ok(self.resize(&size, ty.bits(), false))
         };
         let sizes = queries.into_iter().map(ask).collect::<Result<Vec<_>>>()?;
         Ok(self.join(ty, &sizes))

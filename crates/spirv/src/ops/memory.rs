@@ -52,13 +52,17 @@ impl Translator<'_> {
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
                 self.access_chain(instruction, ty)?
             }
+            Op::SizeOf => {
+                let size = Value::size_of(&self.operand(instruction, 0)?.ty.target()?);
+                self.resize(&size, ty.bits(), false)
+            }
             Op::PtrDiff => {
                 let [left, right] = self.operands(instruction)?;
                 let size = Value::size_of(&left.ty.target()?);
                 let [left, right] = [left, right].map(|address| self.cast("ptrtoint", &address, &LONG));
                 let bytes = self.binary("sub", &left, &right);
                 let elements = self.binary("sdiv exact", &bytes, &size);
-                self.resize(&elements, ty.bits().max(1), true)
+                self.resize(&elements, ty.bits(), true)
             }
             _ => return Ok(None),
         }))
