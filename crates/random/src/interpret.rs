@@ -259,13 +259,8 @@ impl Machine<'_> {
                 Op::Apply(name) => apply(name, expr.ty, [a, b, c])?,
                 Op::Compare(name) if first.lanes == 1 => compare(name, first, a, b).into(),
                 Op::Compare(name) => u64::from(compare(name, first, a, b)).wrapping_neg(),
-                Op::Choose => {
-                    if (a as i64) < 0 {
-                        b
-                    } else {
-                        c
-                    }
-                }
+                Op::Choose if (a as i64) < 0 => b,
+                Op::Choose => c,
                 Op::Convert => convert(first, expr.ty, a),
                 Op::Swizzle(lanes) => args[0][lanes[lane]],
                 _ => unreachable!(),

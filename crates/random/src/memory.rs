@@ -1,7 +1,7 @@
 //! Unbounded arrays that notice races and reads of what was never written.
 
 use crate::arithmetic::{convert, from_real};
-use crate::ast::{Array, LONG, Space, Type};
+use crate::ast::{Array, LONG, Space};
 use rustc_hash::FxHashMap;
 
 /// How far from its start an array may be used, in scalars.
@@ -43,7 +43,7 @@ pub struct Storage {
     /// By owner and position.
     cells: FxHashMap<(usize, usize, i64), Cell>,
     /// The positions used lie in this range, which includes 0.
-    pub extent: std::ops::Range<i64>,
+    extent: std::ops::Range<i64>,
 }
 
 impl Storage {
@@ -94,14 +94,10 @@ impl Storage {
         self.cells.get(&(0, 0, position)).and_then(|cell| cell.value).unwrap_or_else(|| self.initial(position))
     }
 
-    pub fn element(&self) -> Type {
-        self.array.element
-    }
-
     /// The elements before position 0, and the elements in all.
     pub fn elements(&self) -> (usize, usize) {
         let [before, after] =
-            [-self.extent.start, self.extent.end].map(|n| (n as usize).div_ceil(self.element().lanes));
+            [-self.extent.start, self.extent.end].map(|n| (n as usize).div_ceil(self.array.element.lanes));
         (before, before + after)
     }
 }

@@ -1,7 +1,7 @@
 //! Makes a failing kernel as small as it can while it stays valid and still fails.
 
 use crate::Case;
-use crate::ast::{Expr, Kernel, Kind, Range, Stmt, replace, walk};
+use crate::ast::{Expr, Kernel, Kind, Op, Range, Stmt, replace, walk};
 use std::time::Instant;
 
 /// Settles for what it has at the deadline.
@@ -64,7 +64,7 @@ fn with_one_simpler(args: &[Expr]) -> impl Iterator<Item = Vec<Expr>> {
 }
 
 fn simpler(expr: &Expr) -> Vec<Expr> {
-    let constant = (!matches!(expr.op, crate::ast::Op::Constant(_))).then(|| Expr::number(expr.ty, 1));
+    let constant = (!matches!(expr.op, Op::Constant(_))).then(|| Expr::number(expr.ty, 1));
     let operands = expr.args.iter().filter(|arg| arg.ty == expr.ty).cloned();
     let inner = with_one_simpler(&expr.args).map(|args| Expr::new(expr.ty, expr.op.clone(), args));
     constant.into_iter().chain(operands).chain(inner).collect()

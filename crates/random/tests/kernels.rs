@@ -10,10 +10,10 @@ fn a_seed_gives_one_kernel() {
 #[test]
 fn every_feature_survives_in_some_kernel() {
     let sources: Vec<_> = (0..150).map(|seed| Case::from_seed(seed).launch.source).collect();
-    let features = "barrier( for do_ switch goto break; continue; return; atomic_ sub_group_ work_group_ local_ vload \
-        clamp( select( double char short long";
-    for feature in features.split_whitespace().map(|word| word.replace("do_", "do {").replace("local_", "local ")) {
-        assert!(sources.iter().filter(|source| source.contains(&feature)).count() > 0, "{feature} never appears");
+    let features = "barrier(,for,do {,switch,goto,break;,continue;,return;,atomic_,sub_group_,work_group_,local ,vload,\
+        clamp(,select(,double,char,short,long";
+    for feature in features.split(',') {
+        assert!(sources.iter().any(|source| source.contains(feature)), "{feature} never appears");
     }
 }
 
