@@ -31,8 +31,13 @@ fn numbered(number: u8) -> Schedule {
     SCHEDULES[usize::from(number % SCHEDULE_COUNT)]
 }
 
-pub fn is_scalar(number: u8) -> bool {
-    matches!(numbered(number), Schedule::Scalar | Schedule::ScalarAlone)
+/// A launch of few work-items `starts_scalar`, and then has only one schedule with vectors.
+pub fn is_scalar(number: u8, starts_scalar: bool) -> bool {
+    match numbered(number) {
+        Schedule::Scalar | Schedule::ScalarAlone => true,
+        Schedule::OwnWidth => false,
+        _ => starts_scalar,
+    }
 }
 
 pub struct Candidate {
@@ -50,6 +55,8 @@ pub struct Candidates {
     pub may_run_alone: bool,
     /// Full vectors would leave lanes or cores idle.
     pub has_few_items: bool,
+    /// The work-items run singly only because they are few.
+    pub was_narrowed: bool,
     pub columns: u32,
     pub private_bytes: u64,
     /// The size of the type that most vector instructions work on.
@@ -90,7 +97,7 @@ impl Candidates {
             Schedule::FewerVectors => traits.parts > FEWER_PARTS,
             Schedule::OneVector => traits.parts > 1 && (traits.parts <= FEWER_PARTS || traits.shuffles),
             Schedule::Scalar => may_be_scalar && (traits.lane_by_lane || self.has_few_items),
-            Schedule::OwnWidth => self.own_width() != self.width,
+            Schedule::OwnWidth => self.own_width() != self.width || self.is_width_free && self.was_narrowed,
             Schedule::MoreVectors => traits.could_grow,
             Schedule::Alone => self.may_run_alone && traits.contends,
             Schedule::ScalarAlone => self.may_run_alone && traits.contends && may_be_scalar && traits.lane_by_lane,

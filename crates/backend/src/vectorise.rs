@@ -37,7 +37,8 @@ pub fn vectorise(
     };
     let items: Option<u64> = (0..3).map(|dimension| variant.extent(Extent::GlobalSize, dimension)).product();
     let is_tiny = items.is_some_and(|items| items <= u64::from(options.isa.lanes() / 4));
-    let is_scalar = schedule.map_or(variant.few_items && !needs.together, candidates::is_scalar);
+    let starts_scalar = variant.few_items && !needs.together;
+    let is_scalar = schedule.map_or(starts_scalar, |number| candidates::is_scalar(number, starts_scalar));
     let own_width = if is_tiny || is_scalar { 1 } else { options.isa.lanes() };
     let mut width = if needs.sub_groups { kernel.sub_group_size() } else { options.width.unwrap_or(own_width) };
     let mut layout = Layout::choose(needs, variant, width)?;
@@ -76,6 +77,7 @@ pub fn vectorise(
         is_width_free: may_narrow && options.width.is_none(),
         may_run_alone: variant.narrow_ids && !spins,
         has_few_items: width < options.isa.lanes() || items.is_some_and(|items| items <= 8 * u64::from(width)),
+        was_narrowed: starts_scalar && !is_tiny && extent[0] > 1,
         columns: extent[0],
         private_bytes,
         common_bits: weft_spmd::common_bits(&lifted.function, width),

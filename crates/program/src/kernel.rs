@@ -112,7 +112,7 @@ impl Kernel {
                 Some(code) => lock(&self.tuner).add_winner(launch, exact, code),
                 None => {
                     let code = self.generator.generate(&first)?;
-                    lock(&self.tuner).add_first(first, code);
+                    lock(&self.tuner).add_first(first, code.clone(), code.bytes);
                 }
             }
         }

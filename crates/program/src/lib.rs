@@ -20,6 +20,7 @@ mod loader;
 pub mod options;
 mod pool;
 mod program;
+mod recent;
 mod settings;
 mod tuning;
 

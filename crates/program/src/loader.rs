@@ -17,6 +17,7 @@ use weft_abi::variant::VariantInfo;
 pub(crate) struct Loaded {
     pub entry: Entry,
     pub info: VariantInfo,
+    pub bytes: u32,
     _library: Library,
 }
 
@@ -42,7 +43,12 @@ impl Loaded {
             let symbol = libc::dlsym(library.0, CString::new(ENTRY_SYMBOL)?.as_ptr());
             std::mem::transmute::<*mut c_void, Option<Entry>>(symbol)
         };
-        Ok(Self { entry: entry.ok_or_else(last_error)?, info: code.info, _library: library })
+        Ok(Self {
+            entry: entry.ok_or_else(last_error)?,
+            info: code.info,
+            bytes: code.shared_object.len() as u32,
+            _library: library,
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use crate::cache::{self, Key};
 use crate::generator::Generator;
 use crate::options::{self, Step};
 use crate::settings::SETTINGS;
-use crate::{Binary, Error, Il, Kernel, pool};
+use crate::{Binary, Error, Il, Kernel, pool, recent};
 use std::sync::Arc;
 use weft_abi::dependency::Dependency;
 use weft_abi::protocol::{self, BinaryType, Build, Built, Digest, Globals, Header, MAX_SOURCE_BYTES, Options};
@@ -104,5 +104,9 @@ fn obtain(input: protocol::Input, options: Options, goal: BinaryType) -> Result<
         let generator = Generator { binary: binary.clone(), program, kernel, name: info.name.clone() };
         Arc::new(Kernel::new(info, generator))
     });
-    Ok(Arc::new(Program { kernels: kernels.collect(), binary, log: built.log, globals: built.globals }))
+    let kernels = match goal {
+        BinaryType::Executable => recent::kernels(program, built.bitcode.len(), || kernels.collect()),
+        _ => Vec::new(),
+    };
+    Ok(Arc::new(Program { kernels, binary, log: built.log, globals: built.globals }))
 }

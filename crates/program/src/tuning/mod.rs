@@ -23,9 +23,11 @@ use weft_abi::kernel::KernelInfo;
 use weft_abi::variant::{MemoryFacts, Variant};
 
 /// Untuned running time that earns a class its next case, if it is at least one part in `BUSY_SHARE` of the time that
-/// has passed. Any other class needs that many times more.
+/// has passed. Any other class needs that many times more, and as long as the case is likely to take to compile.
 const HOT: Duration = Duration::from_millis(8);
 const BUSY_SHARE: u32 = 8;
+/// What a tuned variant takes to compile, for each byte of the quick one.
+const COMPILE_TIME_PER_BYTE: Duration = Duration::from_micros(16);
 /// A new case waits until the kernel has run for this share of the time spent on compiling the earlier ones.
 const RUN_SHARE: u32 = 8;
 /// Past this many cases for single configurations, a class gets one that serves the rest.
@@ -81,6 +83,7 @@ pub(crate) struct Tuner<C> {
     next_id: u64,
     run_time: Duration,
     compile_time: Duration,
+    expected_compile_time: Duration,
 }
 
 struct Class<C> {
@@ -130,6 +133,7 @@ impl<C: Clone> Tuner<C> {
             next_id: 0,
             run_time: Duration::ZERO,
             compile_time: Duration::ZERO,
+            expected_compile_time: Duration::ZERO,
         }
     }
 
@@ -163,7 +167,8 @@ impl<C: Clone> Tuner<C> {
         (self.first.iter().fold(own, |facts, (earlier, _)| meet(&facts, earlier).unwrap_or(facts)), exact)
     }
 
-    pub fn add_first(&mut self, variant: Variant, code: C) {
+    pub fn add_first(&mut self, variant: Variant, code: C, code_bytes: u32) {
+        self.expected_compile_time = COMPILE_TIME_PER_BYTE * code_bytes;
         if self.first.len() == MAX_FIRST_VARIANTS {
             self.first.remove(0);
         }
@@ -213,7 +218,7 @@ impl<C: Clone> Tuner<C> {
                 class.untuned_time += duration;
                 class.untuned_wall += lap.wall;
                 let is_busy = class.untuned_time >= HOT && class.untuned_time * BUSY_SHARE >= class.untuned_wall;
-                if is_busy || class.untuned_time >= HOT * BUSY_SHARE {
+                if is_busy || class.untuned_time >= self.expected_compile_time.max(HOT * BUSY_SHARE) {
                     self.tune_class(ticket.slot)
                 } else {
                     Vec::new()

@@ -16,6 +16,7 @@ struct Bench {
     local_size: u64,
     /// The time that passes, for each unit that the kernel runs.
     idleness: u32,
+    code_bytes: u32,
     waits: usize,
     compiled: Vec<Variant>,
     winners: Vec<u8>,
@@ -37,7 +38,16 @@ impl Bench {
             vec![argument(ArgumentKind::Global, SCALAR - 8), argument(ArgumentKind::Value { size: 4 }, SCALAR)];
         let kernel = KernelInfo { arguments, integer_words: vec![SCALAR], sees_groups: true, ..KernelInfo::default() };
         let tuner = Tuner::new(&kernel, tuning, 2);
-        Self { tuner, memory: FREE, local_size: 64, idleness: 1, waits: 0, compiled: Vec::new(), winners: Vec::new() }
+        Self {
+            tuner,
+            memory: FREE,
+            local_size: 64,
+            idleness: 1,
+            code_bytes: 4000,
+            waits: 0,
+            compiled: Vec::new(),
+            winners: Vec::new(),
+        }
     }
 
     /// Schedule 2 of 3 is the fastest. Checks that the facts of the chosen variant hold.
@@ -50,7 +60,7 @@ impl Bench {
         let launch = Launch { block: &block, memory: &[self.memory, FREE], footprint_log2: 20 };
         let (code, ticket) = self.tuner.choose(&launch, || false).unwrap_or_else(|| {
             let (variant, _) = self.tuner.needs(&launch);
-            self.tuner.add_first(variant.clone(), Rc::new(variant));
+            self.tuner.add_first(variant.clone(), Rc::new(variant), self.code_bytes);
             self.waits += 1;
             self.tuner.choose(&launch, || false).unwrap()
         });
@@ -178,4 +188,14 @@ fn code_for_a_few_work_items_is_not_used_for_many() {
     bench.local_size = 1;
     assert_eq!([8, 64, 4096, 8].map(|size| bench.launch(size, 0, 1).few_items), [true, true, false, true]);
     assert_eq!(bench.waits, 2);
+}
+
+#[test]
+fn a_large_kernel_that_seldom_runs_first_earns_its_compilation() {
+    let mut bench = Bench::new(Tuning::WhenHot);
+    (bench.idleness, bench.code_bytes) = (20, 50_000);
+    (0..700).for_each(|_| drop(bench.launch(1024, 0, 1000)));
+    assert!(bench.compiled.is_empty());
+    (0..200).for_each(|_| drop(bench.launch(1024, 0, 1000)));
+    assert!(!bench.compiled.is_empty());
 }

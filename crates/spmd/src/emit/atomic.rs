@@ -43,9 +43,9 @@ impl Widener<'_, '_> {
         let classes =
             if *ty == Type::Void { Classes::by(self.gang.parts(), |part| part) } else { self.shape(value).classes() };
         let requests = op.access().map(|_| self.requests(value, classes));
-        // Without a lock prefix, a loop over the lanes would cost more than their work.
-        let unrolls =
-            !is_shared && op.access().is_some_and(|access| access.owned) && self.emitter.scheduler.is_thorough();
+        let unrolls = !is_shared
+            && op.access().is_some_and(|access| access.owned)
+            && self.emitter.scheduler.unrolls_owned_atomics();
         let run = |this: &mut Self, part: usize| {
             let request = requests.iter().flatten().find(|request| request.part == part);
             let data = &operands[if request.is_some() { 2 } else { 0 }..];

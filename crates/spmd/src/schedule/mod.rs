@@ -26,6 +26,9 @@ const WORTHWHILE: f64 = 0.96;
 /// The model may be wrong by this much about a larger gang.
 const DOUBT: f64 = 1.25;
 
+/// Writing out every lane of more atomics than this takes LLVM seconds.
+const MOST_UNROLLED_ATOMICS: usize = 24;
+
 pub struct Plan {
     pub main: Option<Shapes>,
     pub general: Option<Shapes>,
@@ -37,6 +40,8 @@ pub struct Scheduler<'a> {
     defs: &'a Definitions,
     /// The instructions in all stretches.
     size: usize,
+    /// How many are atomics on the thread's own memory.
+    owned_atomics: usize,
     /// The accesses to prefetch for, with the bytes that each advances by.
     pub leaps: FxHashMap<Value, i64>,
 }
@@ -105,7 +110,9 @@ pub fn common_bits(Function { defs, body }: &Function, width: u32) -> u32 {
 impl<'a> Scheduler<'a> {
     pub fn new(function: &'a Function, options: &'a Options) -> Self {
         let leaps = crate::trips::leaping_accesses(function, options.uncached_bytes);
-        Self { options, leaps, defs: &function.defs, size: function.body.body.all_values().len() }
+        let (defs, values) = (&function.defs, function.body.body.all_values());
+        let is_owned_atomic = |value: &&Value| matches!(defs[**value].op, Op::Atomic(_, access) | Op::CompareExchange(access) if access.owned);
+        Self { options, leaps, defs, size: values.len(), owned_atomics: values.iter().filter(is_owned_atomic).count() }
     }
 
     fn analyse(&self, block: &Block, gang: Gang, speculate: bool) -> Shapes {
@@ -148,6 +155,11 @@ impl<'a> Scheduler<'a> {
     /// Speed counts for more than compile time.
     pub fn is_thorough(&self) -> bool {
         self.options.strategy != Strategy::Plain
+    }
+
+    /// Without a lock prefix, a loop over the lanes costs more than their work.
+    pub fn unrolls_owned_atomics(&self) -> bool {
+        self.is_thorough() && self.owned_atomics <= MOST_UNROLLED_ATOMICS
     }
 
     pub fn plan(&self, block: &Block) -> Plan {

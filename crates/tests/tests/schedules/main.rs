@@ -245,3 +245,20 @@ fn an_atomic_of_one_work_item_in_each_row_runs_once() {
         }
     });
 }
+
+#[test]
+fn a_program_that_is_built_for_each_launch_still_gets_tuned() {
+    let output = in_child(&[("WEFT_LOG", "1"), ("WEFT_CACHE_MIB", "0")], || {
+        let source = "kernel void k(global ulong *a, ulong m) {
+            a += get_global_id(0);
+            for (int i = 0; i < 20000; i++) *a = (*a * 0x9E3779B97F4A7C15 + 1) % m;
+        }";
+        let right = (0..20000).fold(0u64, |x, _| x.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(1) % 1_000_003);
+        for _ in 0..400 {
+            let mut values = vec![0u64; 16];
+            run(source, "", 16, &mut [&mut values, &mut 1_000_003u64]);
+            assert_eq!(values, [right; 16]);
+        }
+    });
+    assert!(String::from_utf8_lossy(&output.stderr).contains("kernel k: schedule 0"));
+}
