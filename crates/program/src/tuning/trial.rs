@@ -83,7 +83,7 @@ impl Trial {
         }
         let handicapped = |schedule: usize| match schedule as u8 {
             0 => totals[schedule],
-            ..FIRST_UNCONTENDED_SCHEDULE => totals[schedule] * MARGIN,
+            1..FIRST_UNCONTENDED_SCHEDULE => totals[schedule] * MARGIN,
             _ => totals[schedule] * UNCONTENDED_HANDICAP,
         };
         let winner = entrants().min_by(|&a, &b| handicapped(a).total_cmp(&handicapped(b)));
