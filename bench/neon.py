@@ -25,10 +25,11 @@ BASE = 1 << 36
 MEMORY_BYTES = 1 << 32
 ALIGNMENT = 128
 ARENA_SLACK = 1024
+PIPE_HEADER_BYTES = 384
 
 
 class Unsupported(Exception):
-    """Images and pipes live in the runtime's own memory, which the emulated process cannot see."""
+    """Code is compiled for the formats of its images, and `weftcl explain` cannot be told them."""
 
 
 class NeonJob(harness.Job):
@@ -55,6 +56,15 @@ class NeonJob(harness.Job):
         self.arguments.append(buffer)
         return buffer
 
+    def pipe_offset(self, pipe: cl.Pipe) -> int:
+        """Where the emulated kernels' own ring for `pipe` is. It has the layout of crates/abi/src/pipe.rs."""
+        if pipe.int_ptr not in self.offsets:
+            size, packets = map(pipe.get_pipe_info, (cl.pipe_info.PACKET_SIZE, cl.pipe_info.MAX_PACKETS))
+            slots = 1 << (packets - 1).bit_length()
+            header = struct.pack("3I", packets, slots - 1, size).ljust(PIPE_HEADER_BYTES, b"\0")
+            self.offsets[pipe.int_ptr] = self.place(header + bytes(slots * size))
+        return self.offsets[pipe.int_ptr]
+
     def build(self, name: str, options: str = "") -> None:
         self.source = (str(self.kernel_dir / f"{name}.cl"), "--", *options.split())
 
@@ -80,6 +90,8 @@ class NeonJob(harness.Job):
                 value, local_bytes = struct.pack("Q", local_bytes), aligned(local_bytes + argument.size)
             elif isinstance(argument, cl.Buffer):
                 value = struct.pack("Q", BASE + self.offsets[argument.int_ptr])
+            elif isinstance(argument, cl.Pipe):
+                value = struct.pack("Q", BASE + self.pipe_offset(argument))
             elif isinstance(argument, cl.MemoryObjectHolder | cl.Sampler):
                 raise Unsupported
             else:
@@ -113,7 +125,7 @@ def main(suite: str, pattern: str = "") -> int:
                 check()
                 verdict = "right"
             except Unsupported:
-                verdict = "not run: it uses images or pipes"
+                verdict = "not run: it uses images"
             except (AssertionError, subprocess.CalledProcessError) as error:
                 verdict, wrong = f"FAILED: {error}", wrong + 1
         print(f"{name:<20}{verdict}", flush=True)
