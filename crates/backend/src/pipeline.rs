@@ -63,7 +63,9 @@ pub fn optimise(mut module: Module, name: &str) -> Result<Module, Error> {
     };
     if arrays(&module) > 0 {
         let unrolled = module.clone();
-        unrolled.run_passes(&format!("function(loop-unroll<O3;{FULL_UNROLL};full-unroll-max=128>,{clean})"), None)?;
+        // An index that arrives through a phi is constant only once the decided branches are gone.
+        let long = format!("loop-unroll<O3;{FULL_UNROLL};full-unroll-max=128>,simplifycfg,{clean}");
+        unrolled.run_passes(&format!("function({long})"), None)?;
         if arrays(&unrolled) < arrays(&module) {
             module = unrolled;
         }

@@ -75,6 +75,7 @@ impl<'a> Inlined<'a> {
             }
             if width > 1 {
                 passes::halve_arithmetic(&mut lifted.function);
+                passes::narrow_loop_tests(&mut lifted.function);
             }
             weft_spmd::prepare(&mut lifted.function);
             Ok::<_, Error>(lifted)

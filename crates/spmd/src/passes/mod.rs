@@ -1,6 +1,7 @@
 //! The rewrites that take a work-item's program to a work-group's.
 
 mod addresses;
+mod counters;
 mod dead_code;
 mod fields;
 mod halves;
@@ -13,6 +14,7 @@ mod split;
 mod tally;
 
 pub use addresses::narrow_addresses;
+pub use counters::narrow_loop_tests;
 pub use dead_code::remove_dead_code;
 pub use fields::separate_fields;
 pub use halves::halve_arithmetic;

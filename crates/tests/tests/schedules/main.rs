@@ -262,3 +262,31 @@ fn a_program_that_is_built_for_each_launch_still_gets_tuned() {
     });
     assert!(String::from_utf8_lossy(&output.stderr).contains("kernel k: schedule 0"));
 }
+
+#[test]
+fn a_wide_counter_between_narrow_bounds_stops_where_it_should() {
+    under_every_schedule(|| {
+        let values = [i32::MIN, i32::MIN + 5, -(1 << 29), -1, 0, 7, 1 << 29, (1 << 29) + 1, i32::MAX - 5, i32::MAX];
+        let mut bounds: Vec<_> = values.into_iter().flat_map(|first| values.map(|limit| [first, limit])).collect();
+        for types @ [first, limit] in [["int", "int"], ["uint", "int"], ["uint", "uint"], ["int", "uint"]] {
+            let source = format!(
+                "kernel void k(global int2 *bounds, global int *out) {{
+                    int id = get_global_id(0), sum = 0;
+                    long i = ({first})bounds[id].x, limit = ({limit})bounds[id].y;
+                    do sum = 3 * sum + 1; while ((i += 1 << 29) < limit);
+                    i = ({first})bounds[id].x;
+                    do sum = 3 * sum + 1; while ((i += 1 << 29) < (1 << 30) + 7);
+                    out[id] = sum;
+                }}"
+            );
+            let mut out = vec![0; bounds.len()];
+            run(&source, "", bounds.len(), &mut [&mut bounds, &mut out]);
+            for (pair, sum) in bounds.iter().zip(out) {
+                let [first, limit] =
+                    [0, 1].map(|end| if types[end] == "int" { pair[end].into() } else { i64::from(pair[end] as u32) });
+                let trips = [limit, (1 << 30) + 7].map(|end| (first..end).step_by(1 << 29).count().max(1) as u32);
+                assert_eq!(sum, ((3i64.pow(trips[0] + trips[1]) - 1) / 2) as i32, "{types:?} {pair:?}");
+            }
+        }
+    });
+}
