@@ -34,8 +34,9 @@ HELPER T first_quadrant_angle(T up, T across, T unit) {
     T rise = choose(steep, -across, choose(raised, up - across, up));
     T t = rise / choose(steep, up, choose(raised, up + across, across));
 #if BITS == 64
-    T angle = mul_add(t * t * t, TAIL_POLYNOMIAL(t * t, ATAN_TERMS), t) * unit;
-    return choose(steep, angle + HALF_TURN(unit) / 2, choose(raised, angle + HALF_TURN(unit) / 4, angle));
+    // The start is added beside the polynomial, not after it, which shortens the chain.
+    T start = choose(steep, HALF_TURN(unit) / 2, choose(raised, HALF_TURN(unit) / 4, 0));
+    return mul_add(t * t * t * unit, TAIL_POLYNOMIAL(t * t, ATAN_TERMS), unit == 1 ? t + start : mul_add(t, unit, start));
 #else
     // Programs expect a float to be better than the limit, so the rounding error of pi / 4 is taken back.
     T eighths = steep ? 2 : raised ? 1 : 0, correction = unit == 1 ? eighths * -0x1.777a5cp-26f : 0;

@@ -57,16 +57,16 @@ fn a_counter_of_the_group_reaches_its_work_items_whole() {
 fn a_gang_that_meets_a_huge_angle_starts_again() {
     under_every_schedule(|| {
         let angles =
-            Vec::from_iter((0..1000).map(|i| if i % 97 == 50 { 1e20 + 1e15 * i as f32 } else { i as f32 / 9.0 }));
+            Vec::from_iter((0..1000).map(|i| if i % 97 == 50 { 1e20 + 1e15 * i as f64 } else { i as f64 / 9.0 }));
         let mut values = angles.clone();
         run(
-            "kernel void k(global float *a) { a += get_global_id(0); if (*a > 0) *a = sin(*a); }",
+            "kernel void k(global double *a) { a += get_global_id(0); if (*a > 0) *a = sin(*a); }",
             "",
             1000,
             &mut [&mut values],
         );
         for (angle, sine) in angles.into_iter().zip(values) {
-            assert!((f64::from(angle).sin() - f64::from(sine)).abs() < 3e-7, "sin({angle}) is not {sine}");
+            assert!((angle.sin() - sine).abs() < 5e-16, "sin({angle}) is not {sine}");
         }
     });
 }
