@@ -21,7 +21,9 @@ COLD = "cold start"
 def run_client(script: Path, selection: Environment) -> dict[str, float]:
     """The seconds of each row that gave right results. If all did, their first runs add up to the cold start."""
     with tempfile.TemporaryDirectory() as cache:
-        env = os.environ | selection | {"CLIENTS": str(CLIENTS), "XDG_CACHE_HOME": cache, "OPENBLAS_NUM_THREADS": "1"}
+        # Some clients keep compiled kernels under the home directory.
+        empty_caches = {"HOME": cache, "XDG_CACHE_HOME": cache}
+        env = os.environ | selection | empty_caches | {"CLIENTS": str(CLIENTS), "OPENBLAS_NUM_THREADS": "1"}
         command = ["timeout", str(LIMIT_S), str(CLIENTS / "venv/bin/python"), "-B", str(script)]
         done = subprocess.run(command, env=env, cwd=cache, capture_output=True, text=True)
     rows = [json.loads(line) for line in done.stdout.splitlines() if line.startswith('{"row"')]

@@ -1,14 +1,10 @@
 """LightGBM's boosted trees, whose histograms use OpenCL, against its own CPU code."""
 
-import os
 from typing import Any
 
 import lightgbm
 import numpy as np
 from timing import measure, within
-
-# LightGBM keeps compiled kernels under the home directory.
-os.environ["HOME"] = os.getcwd()
 
 features = np.random.default_rng(1).random((100_000, 20))
 targets = 3 * features[:, 0] + np.sin(5 * features[:, 1]) + features[:, 2] * features[:, 3]
